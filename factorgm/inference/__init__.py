@@ -1,0 +1,1 @@
+"""One query or algorithm a file."""

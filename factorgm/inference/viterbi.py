@@ -1,0 +1,46 @@
+"""The best path through a chain."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from factorgm.inference.chain import Chain, chain_from_arrays, no_path
+from factorgm.kernels.viterbi import decode_few_states, extend_paths, trace_path
+from factorgm.model.results import BestPath
+
+
+def viterbi(log_unary: ArrayLike, log_transition: ArrayLike) -> BestPath:
+    """Maximise Σ log_unary[t, x[t]] + Σ log_transition[x[t], x[t + 1]] over paths x.
+
+    Parameters
+    ----------
+    log_unary
+        (T, S). For a hidden Markov model: the emission logs, with the start logs added to row 0.
+    log_transition
+        (S, S), from row to column, or (T - 1, S, S) for one table a step.
+
+    Examples
+    --------
+    >>> viterbi([[0, -3], [-1, 0], [0, -3]], [[0, -2], [-2, 0]])
+    BestPath(path=array([0, 0, 0]), log_score=-1.0)
+    """
+    best = best_path(chain_from_arrays(log_unary, log_transition))
+    if best.log_score == -np.inf:
+        raise no_path()
+    return best
+
+
+def best_path(chain: Chain) -> BestPath:
+    unary, transition = chain
+    path = np.empty(len(unary), np.int64)
+    if len(chain.few) > 1 and len(transition) == 1:
+        start, window = tuple(unary[0].tolist()), np.empty(2048)
+        return BestPath(
+            path, decode_few_states(unary.ravel(), transition.ravel(), start, window, path)
+        )
+    delta = np.empty(unary.shape)
+    delta[0] = unary[0]
+    for first, last in chain.slices(1, len(delta)):
+        extend_paths(unary, transition, first, last, delta)
+    path[-1] = delta[-1].argmax()
+    trace_path(delta, transition, path)
+    return BestPath(path, float(delta[-1].max()))

@@ -1,0 +1,103 @@
+"""Elimination on paper: which tables meet at each step, and what the step sends on.
+
+A step eliminates one variable. Its *bucket* holds the tables in which that variable is the first
+to go, and its *message* is a table over the bucket's other variables. Each bucket is a clique of
+the triangulated graph, so the steps form a junction tree, one variable a node.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from factorgm.kernels.arrays import Floats, Ints, Ragged
+from factorgm.kernels.compiler import helper, kernel, row
+
+_NONE = -1
+
+
+class Buckets(NamedTuple):
+    """The model's tables keep their numbers, and the steps' messages follow them."""
+
+    sizes: Ints  # states of each variable
+    variable: Ints  # what each step eliminates
+    operands: Ragged  # the tables in each step's bucket
+    scopes: Ragged  # of every table, in elimination order, without one-state variables
+    entries: Floats  # of every table; a float, since it may be vast
+
+
+def empty_buckets(sizes: Ints, tables: int, steps: int, room: int) -> Buckets:
+    operands = Ragged(np.empty(steps + 1, np.int64), np.empty(tables + steps, np.int64))
+    scopes = Ragged(np.empty(tables + steps + 1, np.int64), np.empty(room, np.int64))
+    return Buckets(sizes, np.empty(steps, np.int64), operands, scopes, np.empty(tables + steps))
+
+
+@kernel
+def fill_buckets(scopes: Ragged, order: Ints, plan: Buckets, scratch: Ints) -> bool:
+    """Fill in ``plan``. False if its scopes need more room.
+
+    ``scratch`` has room for three numbers a variable and one a table of the plan.
+    """
+    count, tables = len(order), len(scopes.start) - 1
+    position, seen, waiting = scratch[:count], scratch[count : 2 * count], scratch[2 * count :]
+    following = scratch[3 * count :]  # links the tables that wait in one bucket
+    for step, variable in enumerate(order):
+        position[variable], seen[variable], waiting[variable] = step, _NONE, _NONE
+    plan.scopes.start[0] = plan.operands.start[0] = 0
+    for table in range(tables + count):
+        if plan.scopes.start[table] + count > len(plan.scopes.items):
+            return False
+        plan.scopes.start[table + 1], plan.entries[table] = plan.scopes.start[table], 1.0
+        if table < tables:
+            _widen(plan, table, row(scopes, table), position, seen)
+        else:
+            step = table - tables
+            plan.variable[step] = order[step]
+            operand, end = waiting[order[step]], plan.operands.start[step]
+            while operand != _NONE:
+                _widen(plan, table, row(plan.scopes, operand)[1:], position, seen)
+                plan.operands.items[end], operand = operand, following[operand]
+                end += 1
+            plan.operands.start[step + 1] = end
+        scope = row(plan.scopes, table)
+        if len(scope) > 0:
+            following[table], waiting[scope[0]] = waiting[scope[0]], table
+    return True
+
+
+@helper
+def _widen(plan: Buckets, table: int, variables: Ints, position: Ints, seen: Ints) -> None:
+    """Add variables to the scope of the newest table, which stays in elimination order."""
+    first, items = plan.scopes.start[table], plan.scopes.items
+    for variable in variables:
+        if seen[variable] == table or plan.sizes[variable] == 1:
+            continue
+        seen[variable] = table
+        plan.entries[table] *= plan.sizes[variable]
+        at = plan.scopes.start[table + 1]
+        plan.scopes.start[table + 1] += 1
+        while at > first and position[items[at - 1]] > position[variable]:
+            items[at] = items[at - 1]
+            at -= 1
+        items[at] = variable
+
+
+@kernel
+def measure(plan: Buckets) -> tuple[float, float, float, float, int, int]:
+    """What the plan costs; ``Plan`` names the figures."""
+    tables = len(plan.entries) - len(plan.variable)
+    work = largest_message = largest_bucket = 0.0
+    width = most_operands = 0
+    for step, variable in enumerate(plan.variable):
+        message = plan.entries[tables + step]
+        work += message * plan.sizes[variable]
+        largest_message = max(largest_message, message)
+        width = max(width, len(row(plan.scopes, tables + step)))
+        most_operands = max(most_operands, len(row(plan.operands, step)))
+        incoming = 1.0 * plan.sizes[variable]
+        for operand in row(plan.operands, step):
+            incoming += plan.entries[operand] if operand >= tables else 0.0
+        largest_bucket = max(largest_bucket, incoming)
+    stored = 0.0
+    for entries in plan.entries:
+        stored += entries
+    return work, stored, largest_message, largest_bucket, width, most_operands

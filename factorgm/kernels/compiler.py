@@ -1,0 +1,87 @@
+"""How kernels are compiled: once, cached on disk, with a line that says so."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import is_jitted
+
+from factorgm.kernels.arrays import Ints, Ragged
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so numba's reference counting (_nrt) is off: it costs more than the
+# loops over short rows. Sums may be reordered and NaN never gets in, but infinities do: no "ninf".
+_OPTIONS = {
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "nnan"},
+}
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, the first time in a process that a kernel is not in the cache."""
+
+    def __init__(self) -> None:
+        self.kernels: set[Any] = set()
+        self.shown = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.shown and started.data["dispatcher"] in self.kernels:
+            self.shown = True
+            logging.getLogger("factorgm").warning(
+                "factorgm: compiling its kernels, which takes some seconds, once per install"
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+_notice = _CompileNotice()
+event.register("numba:compile", _notice)
+
+
+def _helpers_checksum(function: Callable[..., Any]) -> int:
+    """Goes into the cache's file name, since numba only watches the kernel's own source file."""
+    imported = [value for value in function.__globals__.values() if is_jitted(value)]
+    files = {each.py_func.__code__.co_filename for each in imported}
+    return sum(map(_checksum, files))
+
+
+@cache
+def _checksum(file: str) -> int:
+    return zlib.crc32(Path(file).read_bytes())
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop that Python calls. The caller allocates all that it needs."""
+    function.__qualname__ += f"_{_helpers_checksum(function):x}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # no cache folder is writable
+            compiled.enable_caching()
+        _notice.kernels.add(compiled)
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper whose source is pasted into its caller: quicker to compile if it has just one."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@inlined  # without reference counts, nothing else may return a view
+def row(rows: Ragged, index: int) -> Ints:
+    return rows.items[rows.start[index] : rows.start[index + 1]]

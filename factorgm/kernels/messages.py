@@ -1,0 +1,203 @@
+"""Message passing along a plan of buckets: load the tables, collect, distribute, trace back."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from factorgm.kernels.arrays import Domains, Floats, Ints, Tables
+from factorgm.kernels.buckets import Buckets
+from factorgm.kernels.compiler import helper, kernel, row
+from factorgm.kernels.layout import copy_table
+from factorgm.kernels.sweep import MAX_OF_LOGS, SUM_OF_WEIGHTS, Workspace, fill, sweep, zero
+
+CLEAR, SWEEP, FINISH = 1, 2, 4
+"""The phases of a step. A long step sweeps its clique in several calls."""
+
+SMALLEST_SAFE_LOG = -650.0
+"""A product of weights may underflow unless its log is known to be above this."""
+
+
+class Store(NamedTuple):
+    """Every table of a plan, scaled so that its largest entry is one."""
+
+    start: Ints
+    values: Floats
+    log_scale: Floats  # what each table was divided by
+    log_floor: Floats  # each table's smallest entry above zero
+
+
+@kernel
+def load(source: Tables, domains: Domains, plan: Buckets, store: Store, scratch: Ints) -> bool:
+    """Lay out the store and copy in the model's logs. False if they would underflow as weights."""
+    store.start[0] = 0
+    for table, entries in enumerate(plan.entries):
+        store.start[table + 1] = store.start[table] + int(entries)
+    safe = True
+    for table in range(len(source.start) - 1):
+        logs = store.values[store.start[table] : store.start[table + 1]]
+        copy_table(source, table, domains, row(plan.scopes, table), logs, scratch)
+        store.log_scale[table], store.log_floor[table] = _rescale(logs, logs, False)
+        safe &= store.log_floor[table] > SMALLEST_SAFE_LOG
+    return safe
+
+
+@kernel
+def run_steps(
+    plan: Buckets,
+    store: Store,
+    domains: Domains,
+    steps: tuple[int, int, int],
+    semiring: int,
+    phases: int,
+    part: tuple[int, int],
+    results: Floats,
+    answer: Floats,
+    work: Workspace,
+) -> int:
+    """Run ``range(*steps)``: upwards to collect, or downwards to distribute.
+
+    Collecting stores each step's message. Distributing replaces each with the message that comes
+    back, and writes each variable's marginal into ``answer``. Returns the length of the last
+    step's ``results``, or -1 if a weight could have underflowed.
+    """
+    tables, backward, used = len(plan.entries) - len(plan.variable), steps[2] < 0, 0
+    for step in range(steps[0], steps[1], steps[2]):
+        if semiring == SUM_OF_WEIGHTS and not backward:
+            log_floor = 0.0
+            for table in row(plan.operands, step):
+                log_floor += store.log_floor[table]
+            if log_floor < SMALLEST_SAFE_LOG:
+                return -1
+        shape, used = _list_operands(plan, store, step, backward, work)
+        if phases & CLEAR:
+            fill(results[:used], zero(semiring))
+        if phases & SWEEP:
+            sweep(plan.sizes, plan.scopes, shape, semiring, part, store.values, results, work)
+        if not phases & FINISH:
+            continue
+        at = 0
+        for output in work.operands[shape[1] : shape[1] + shape[2]]:
+            if output.table < 0:
+                _write_marginal(results[at:used], plan.variable[step], domains, semiring, answer)
+                continue
+            message = store.values[store.start[output.table] : store.start[output.table + 1]]
+            result = results[at : at + len(message)]
+            at += len(message)
+            if backward:
+                _divide(result, message, semiring)
+            scale, floor = _rescale(result, message, semiring == SUM_OF_WEIGHTS)
+            if not backward:
+                store.log_scale[tables + step], store.log_floor[tables + step] = scale, floor
+    return used
+
+
+@helper
+def _list_operands(
+    plan: Buckets, store: Store, step: int, backward: bool, work: Workspace
+) -> tuple[tuple[int, int, int], int]:
+    """Describe a step to ``sweep``. Returns its shape and the length of its results."""
+    tables = len(plan.entries) - len(plan.variable)
+    own, bucket, operands = tables + step, row(plan.operands, step), work.operands
+    work.axes[0] = plan.variable[step]
+    scope = row(plan.scopes, own)
+    for axis, variable in enumerate(scope):
+        work.axes[axis + 1] = variable
+    inputs = len(bucket)
+    for k, table in enumerate(bucket):
+        operands[k].table, operands[k].at = table, store.start[table]
+    if not backward:
+        operands[inputs].table, operands[inputs].at = own, 0
+        return (len(scope) + 1, inputs, 1), int(plan.entries[own])
+    operands[inputs].table, operands[inputs].at = own, store.start[own]
+    count, used = inputs + 1, 0
+    for table in bucket:
+        if table >= tables:
+            operands[count].table, operands[count].at = table, used
+            count, used = count + 1, used + int(plan.entries[table])
+    operands[count].table, operands[count].at = -1, used  # the variable's own marginal
+    return (len(scope) + 1, inputs + 1, count - inputs), used + plan.sizes[plan.variable[step]]
+
+
+@helper
+def _divide(result: Floats, message: Floats, semiring: int) -> None:
+    """Hugin's division, in which 0 / 0 is 0. Where the message is zero, so is the result."""
+    if semiring == SUM_OF_WEIGHTS:
+        for k in range(len(result)):
+            result[k] /= message[k] if message[k] > 0 else 1.0
+    else:
+        for k in range(len(result)):
+            result[k] -= message[k] if message[k] > -np.inf else 0.0
+
+
+@helper
+def _rescale(source: Floats, target: Floats, weights: bool) -> tuple[float, float]:
+    """Copy with the top entry scaled to one. Returns the logs of that scale and of the floor."""
+    nothing = 0.0 if weights else -np.inf
+    top, floor = nothing, np.inf
+    for k in range(len(source)):
+        value = source[k]
+        top = value if value > top else top
+        value = value if value > nothing else np.inf
+        floor = value if value < floor else floor
+    if top == nothing:
+        fill(target, nothing)
+        return -np.inf, 0.0
+    if weights:
+        inverse = 1 / top
+        for k in range(len(source)):
+            target[k] = source[k] * inverse
+        return math.log(top), math.log(floor * inverse)
+    for k in range(len(source)):
+        target[k] = source[k] - top
+    return top, floor - top
+
+
+@helper
+def _write_marginal(
+    belief: Floats, variable: int, domains: Domains, semiring: int, answer: Floats
+) -> None:
+    """Sums become probabilities; maxima become logs relative to the best."""
+    first, total = domains.start[variable], 0.0
+    if semiring != SUM_OF_WEIGHTS:
+        top = -np.inf
+        for value in belief:
+            top = max(top, value)
+        for k in range(len(belief)):
+            belief[k] = belief[k] - top if semiring == MAX_OF_LOGS else math.exp(belief[k] - top)
+    for value in belief:
+        total += value
+    for k, value in enumerate(belief):
+        answer[first + domains.states[first + k]] = (
+            value if semiring == MAX_OF_LOGS else value / total
+        )
+
+
+@kernel
+def trace_back(plan: Buckets, store: Store, first_step: int, chosen: Ints, scores: Floats) -> None:
+    """After collecting maxima, give each variable its best state given those that go later.
+
+    ``chosen`` gets places in each variable's domain. Choosing in turn keeps ties consistent.
+    """
+    for step in range(len(plan.variable) - 1, first_step - 1, -1):
+        variable = plan.variable[step]
+        options = scores[: plan.sizes[variable]]
+        bucket_scores(plan, store, step, chosen, options)
+        best = 0
+        for state in range(len(options)):
+            if options[state] > options[best]:
+                best = state
+        chosen[variable] = best
+
+
+@helper
+def bucket_scores(plan: Buckets, store: Store, step: int, chosen: Ints, scores: Floats) -> None:
+    """The sum of a bucket's logs for each state of its variable, the others being chosen."""
+    fill(scores, 0.0)
+    for table in row(plan.operands, step):
+        entry, stride = 0, 1
+        for variable in row(plan.scopes, table)[1:]:
+            entry = entry * plan.sizes[variable] + chosen[variable]
+            stride *= plan.sizes[variable]
+        for state in range(len(scores)):
+            scores[state] += store.values[store.start[table] + state * stride + entry]

@@ -1,0 +1,80 @@
+"""What queries return. All logs are natural logs of the product of the factors as written."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from factorgm.kernels.arrays import Floats, Ints
+from factorgm.model.factor_graph import FactorGraph
+
+
+@dataclass(frozen=True)
+class BestAssignment:
+    """A state for every variable, observed ones included. Likelihoods count in the score."""
+
+    assignment: dict[Hashable, Hashable]
+    log_score: float
+    upper_bound: float
+    """No assignment scores more. It equals ``log_score`` when that is proved optimal."""
+    proved_optimal: bool
+
+
+class _PerState(Mapping[Hashable, Floats]):
+    """Each variable's name, mapped to an array in state order."""
+
+    def __init__(self, model: FactorGraph, values: Floats) -> None:
+        self._numbers = model._numbers
+        self._start = model.domains.start
+        self._values = values
+
+    def __getitem__(self, variable: Hashable) -> Floats:
+        number = self._numbers[variable]
+        return self._values[self._start[number] : self._start[number + 1]]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __repr__(self) -> str:
+        totals = [f"{key}={value:.6g}" for key, value in vars(self).items() if key[0] != "_"]
+        rows = [
+            f"  {name!r}: {np.array2string(self[name], precision=4, threshold=12)}"
+            for name, _ in zip(self, range(20), strict=False)
+        ]
+        if len(self) > len(rows):
+            rows.append(f"  and {len(self) - len(rows)} more variables")
+        return "\n".join([f"{type(self).__name__}({', '.join(totals)})", *rows])
+
+
+class Marginals(_PerState):
+    """Each variable's posterior. ``log_z`` is the log of the total weight given the evidence."""
+
+    def __init__(self, model: FactorGraph, values: Floats, log_z: float) -> None:
+        super().__init__(model, values)
+        self.log_z = log_z
+
+
+class MaxMarginals(_PerState):
+    """For each state of each variable, the best log score of an assignment that uses it."""
+
+    def __init__(self, model: FactorGraph, values: Floats, log_score: float) -> None:
+        super().__init__(model, values)
+        self.log_score = log_score
+
+
+class BestPath(NamedTuple):
+    """The best state index at each step of a chain, and the score of that path."""
+
+    path: Ints
+    log_score: float
+
+
+class ChainMarginals(NamedTuple):
+    """The (T, S) posteriors of a chain, and the log of the total weight of all its paths."""
+
+    marginals: Floats
+    log_z: float

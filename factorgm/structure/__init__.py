@@ -1,0 +1,1 @@
+"""The shape of a computation, worked out before any number is touched."""

@@ -1,0 +1,86 @@
+"""Choose the order in which variables are eliminated. The order fixes the triangulation."""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from factorgm.kernels import greedy_order as greedy
+from factorgm.kernels.arrays import Ints, Ragged
+
+HEURISTICS = {
+    "min-fill": greedy.MIN_FILL,
+    "weighted-min-fill": greedy.WEIGHTED_MIN_FILL,
+    "min-degree": greedy.MIN_DEGREE,
+}
+_RESTART_RULES = (
+    greedy.WEIGHTED_MIN_FILL,
+    greedy.FILL_PER_NEIGHBOUR,
+    greedy.MIN_FILL,
+    greedy.MIN_SIZE,
+    greedy.WEIGHTED_MIN_FILL,
+)
+_MOST_EFFORT = 1e9  # in clique entries that could be visited instead: about a second
+NO_VARIABLES = np.empty(0, np.int64)
+
+
+class OrderSearch:
+    """Greedy orders for one structure. ``order`` is the best so far, ``entries`` its cost.
+
+    Variables in ``late`` are eliminated after all the others.
+    """
+
+    def __init__(self, sizes: Ints, scopes: Ragged, late: Ints = NO_VARIABLES) -> None:
+        self._structure = sizes, scopes, late
+        self._graph = greedy.empty_graph(len(sizes), 16 * len(scopes.items) + 64)
+        self._runs = 0
+        self.order, self.entries = np.arange(len(sizes)), np.inf
+
+    def attempt(self, rule: int, seed: int = 0, give_up: float = np.inf) -> None:
+        order = np.empty_like(self.order)
+        while True:
+            limit = min(give_up, self.entries)
+            entries = greedy.eliminate(*self._structure, rule, seed, limit, self._graph, order)
+            if entries != greedy.OUT_OF_ROOM:
+                break
+            self._graph = greedy.empty_graph(len(order), 4 * len(self._graph.pool))
+        if entries < self.entries or (give_up == self.entries == np.inf):
+            self.order, self.entries = order, entries
+
+    def improve(self, effort: float, give_up: float = np.inf, at_least: float = 0.0) -> None:
+        """Try rules and seeds until that has cost ``effort`` times a pass over the best cliques.
+
+        Effort is counted, not timed, so the result is the same on every run.
+        """
+        spent = 0.0
+        while self._runs == 0 or spent < min(effort * self.entries + at_least, _MOST_EFFORT):
+            rule = _RESTART_RULES[self._runs % len(_RESTART_RULES)]
+            self.attempt(rule, self._runs if self._runs >= 4 else 0, give_up)
+            self._runs += 1
+            spent += 5000 + 200 * len(self.order) + 40 * int(self._graph.pool[0])
+            if self.entries > give_up and self._runs >= 4:
+                break
+
+
+def maximum_cardinality_order(count: int, scopes: Sequence[Sequence[int]]) -> Ints:
+    """Visit next the variable with the most visited neighbours, then eliminate in reverse.
+
+    This order adds no fill exactly when the graph is chordal (Tarjan and Yannakakis, 1984).
+    """
+    neighbours: list[set[int]] = [set() for _ in range(count)]
+    for scope in scopes:
+        for variable in scope:
+            neighbours[variable].update(scope)
+    visited_neighbours = dict.fromkeys(range(count), 0)
+    queue = [(0, variable) for variable in range(count)]
+    visits = []
+    while visited_neighbours:
+        _, variable = heapq.heappop(queue)
+        if visited_neighbours.pop(variable, None) is None:
+            continue
+        visits.append(variable)
+        for other in neighbours[variable]:
+            if other in visited_neighbours:
+                visited_neighbours[other] += 1
+                heapq.heappush(queue, (-visited_neighbours[other], other))
+    return np.array(visits[::-1], np.int64)

@@ -1,0 +1,205 @@
+"""The maximal cliques of a triangulated model, joined into a tree."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from factorgm.kernels.arrays import Ints
+from factorgm.model.errors import FactorGMError, listing, unknown_name
+from factorgm.model.factor import Scope, as_scope
+from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.limits import format_bytes
+from factorgm.structure.elimination import HEURISTICS, OrderSearch, maximum_cardinality_order
+from factorgm.structure.plan import Plan, plan_elimination
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Order = str | Iterable[Hashable] | None
+
+# A variable in more cliques than this does not offer all their pairs to the spanning tree.
+_MOST_CLIQUES_PAIRED = 16
+
+
+def junction_tree(model: FactorGraph, order: Order = None) -> JunctionTree:
+    """Triangulate a model. No table is built, and the tree is the same on every run.
+
+    Parameters
+    ----------
+    order
+        ``"min-fill"``, ``"weighted-min-fill"``, ``"min-degree"``, ``"mcs"`` (maximum cardinality
+        search), or all the variables in the order to eliminate them. By default, the best of many
+        greedy orders. Unless you list the variables, a chordal graph gets no fill.
+
+    Examples
+    --------
+    >>> import factorgm as fg
+    >>> ring = [fg.Factor(pair, [[2, 1], [1, 2]]) for pair in (["a", "b"], ["b", "c"], ["c", "d"], ["d", "a"])]
+    >>> tree = junction_tree(fg.FactorGraph(dict.fromkeys("abcd", 2), ring))
+    >>> tree.cliques, tree.separators
+    ((('a', 'b', 'd'), ('b', 'c', 'd')), (('b', 'd'),))
+    """
+    if not isinstance(model, FactorGraph):
+        raise FactorGMError(f"expected a FactorGraph, not {type(model).__name__}")
+    return JunctionTree(model, _elimination_order(model, order), order_is_fixed=order is not None)
+
+
+class JunctionTree:
+    """Give it to any query in place of its model, and the triangulation is not searched again.
+
+    Separate parts of a model are joined by empty separators, so ``graph`` is always one tree.
+    """
+
+    def __init__(self, model: FactorGraph, elimination: Ints, order_is_fixed: bool) -> None:
+        self.model = model
+        self.elimination = elimination
+        self.order_is_fixed = order_is_fixed
+
+    @property
+    def order(self) -> Scope:
+        """The variables, in the order of elimination."""
+        return tuple(self.model.names[number] for number in self.elimination)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The steps of a query without evidence."""
+        return plan_elimination(self.model.sizes, self.model.tables.scopes, self.elimination)
+
+    @cached_property
+    def cliques(self) -> tuple[Scope, ...]:
+        """The maximal cliques, each with its variables in the model's order."""
+        return tuple(self._named(clique) for clique in self._elimination_tree[0])
+
+    @property
+    def separators(self) -> tuple[Scope, ...]:
+        """What the two cliques of each edge share, in the order of ``graph.edges``."""
+        return tuple(separator for *_, separator in self.graph.edges(data="separator"))
+
+    @property
+    def width(self) -> int:
+        """The size of the largest clique, less one."""
+        return max(map(len, self.cliques), default=1) - 1
+
+    @property
+    def table_size(self) -> int:
+        """The entries of all clique tables together."""
+        return sum(self._clique_entries)
+
+    @property
+    def memory(self) -> float:
+        """The bytes that ``marginals`` needs without evidence. It stores no clique table."""
+        return 8 * self.plan.entries(both_ways=True)
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        """The tree. Its nodes are ``cliques``, and each edge has a ``separator``."""
+        import networkx as nx
+
+        tree = nx.Graph()
+        tree.add_nodes_from(self.cliques)
+        tree.add_edges_from(nx.maximum_spanning_edges(self.clique_graph))
+        return nx.freeze(tree)
+
+    @cached_property
+    def clique_graph(self) -> nx.Graph:
+        """The edges that the tree may use, each with its separator's length as its ``weight``.
+
+        A spanning tree of greatest weight is a junction tree. The links of the elimination already
+        reach that weight, so a large model need not offer every pair of cliques.
+        """
+        import networkx as nx
+
+        cliques, links = self._elimination_tree
+        holders = defaultdict(list)
+        for number, clique in enumerate(cliques):
+            for variable in clique:
+                holders[variable].append(number)
+        pairs = set(links)
+        for numbers in holders.values():
+            if len(numbers) <= _MOST_CLIQUES_PAIRED:
+                pairs.update(combinations(numbers, 2))
+        graph = nx.Graph()
+        graph.add_nodes_from(self.cliques)
+        for a, b in sorted(pairs):
+            shared = self._named(cliques[a] & cliques[b])
+            graph.add_edge(self.cliques[a], self.cliques[b], weight=len(shared), separator=shared)
+        return nx.freeze(graph)
+
+    def __repr__(self) -> str:
+        return (
+            f"JunctionTree({len(self.cliques)} cliques, width {self.width}, "
+            f"{min(self.table_size, 1e300):,.9g} table entries, "
+            f"{format_bytes(self.memory)} of memory)"
+        )
+
+    @cached_property
+    def _clique_entries(self) -> list[int]:
+        sizes = self.model.sizes.tolist()
+        return [math.prod(sizes[v] for v in clique) for clique in self._elimination_tree[0]]
+
+    @cached_property
+    def _elimination_tree(self) -> tuple[list[set[int]], list[tuple[int, int]]]:
+        """The maximal cliques, and the links between them along which messages go."""
+        plan = plan_elimination(
+            _joining_sizes(self.model), self.model.tables.scopes, self.elimination
+        )
+        messages = plan.buckets.scopes.rows()[len(self.model.tables.start) - 1 :]
+        cliques: list[set[int]] = []
+        links = []
+        senders = defaultdict(list)  # by variable: (clique, length) of each message it receives
+        roots = []
+        for variable, rest in zip(self.elimination.tolist(), messages, strict=True):
+            received = senders.pop(variable, [])
+            # A message over this whole clique comes from a clique that contains it.
+            home = next((sender for sender, length in received if length > len(rest)), len(cliques))
+            if home == len(cliques):
+                cliques.append({variable, *rest})
+            links += [(sender, home) for sender, _ in received if sender != home]
+            if rest:
+                senders[rest[0]].append((home, len(rest)))
+            else:
+                roots.append(home)
+        links += zip(roots, roots[1:], strict=False)
+        return cliques, [(min(link), max(link)) for link in links]
+
+    def _named(self, variables: set[int]) -> Scope:
+        return tuple(self.model.names[number] for number in sorted(variables))
+
+
+def as_tree(model_or_tree: FactorGraph | JunctionTree) -> JunctionTree:
+    return (
+        model_or_tree if isinstance(model_or_tree, JunctionTree) else junction_tree(model_or_tree)
+    )
+
+
+def _joining_sizes(model: FactorGraph) -> Ints:
+    """Kernels pass over one-state variables, but the cliques that we show must hold them."""
+    return np.maximum(model.sizes, 2)
+
+
+def _elimination_order(model: FactorGraph, order: Order) -> Ints:
+    if order is not None and not isinstance(order, str):
+        listed = as_scope(order)
+        numbers = np.array([model.number(variable) for variable in listed], np.int64)
+        if len(numbers) < len(model.names):
+            missing = np.setdiff1d(np.arange(len(model.names)), numbers)
+            raise FactorGMError(f"the order leaves out {listing(model.names[v] for v in missing)}")
+        return numbers
+    heuristic = order and order.lower().replace("_", "-")
+    if heuristic == "mcs":
+        return maximum_cardinality_order(len(model.names), model.tables.scopes.rows())
+    search = OrderSearch(_joining_sizes(model), model.tables.scopes)
+    if heuristic is None:
+        search.improve(effort=10, at_least=2e5)
+    elif heuristic in HEURISTICS:
+        search.attempt(HEURISTICS[heuristic])
+    else:
+        raise unknown_name("order", order, [*HEURISTICS, "mcs"])
+    return search.order

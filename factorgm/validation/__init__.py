@@ -1,0 +1,1 @@
+"""Independent answers to check ours against."""

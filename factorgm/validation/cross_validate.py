@@ -1,0 +1,107 @@
+"""Compare our answers with those of enumeration and of pgmpy."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from factorgm.inference.marginals import marginals
+from factorgm.inference.most_probable import most_probable
+from factorgm.model.errors import FactorGMError, ImpossibleEvidenceError
+from factorgm.model.evidence import Evidence
+from factorgm.model.factor_graph import FactorGraph
+from factorgm.structure.junction_tree import JunctionTree, as_tree
+from factorgm.validation.enumeration import Answers, enumerate_answers
+from factorgm.validation.pgmpy_oracle import pgmpy_answers
+
+TOLERANCE = 1e-8
+_MOST_ASSIGNMENTS = 4_000_000
+_MOST_PGMPY_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool | None
+    """None if it could not run."""
+    detail: str
+
+    def __str__(self) -> str:
+        verdict = {True: "ok", False: "FAILED", None: "not run"}[self.passed]
+        return f"{verdict:8} {self.name}: {self.detail}"
+
+
+@dataclass(frozen=True, repr=False)
+class ValidationReport:
+    checks: tuple[Check, ...]
+
+    @property
+    def ok(self) -> bool:
+        """At least one check ran, and none failed."""
+        return {check.passed for check in self.checks} - {None} == {True}
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self.checks))
+
+
+def cross_validate(
+    model: FactorGraph | JunctionTree, evidence: Evidence | None = None
+) -> ValidationReport:
+    """Check the best score, log Z and all marginals against enumeration and pgmpy.
+
+    An oracle that cannot handle the model is reported as not run. Print the report to read it.
+    """
+    tree = as_tree(model)
+    ours = _our_answers(tree, evidence)
+    checks: list[Check] = []
+    for name, oracle in (("enumeration", _enumeration), ("pgmpy", _pgmpy)):
+        try:
+            checks += _compare(name, ours, oracle(tree, evidence))
+        except FactorGMError as reason:
+            checks.append(Check(name, None, str(reason)))
+    return ValidationReport(tuple(checks))
+
+
+def _our_answers(tree: JunctionTree, evidence: Evidence | None) -> Answers:
+    try:
+        posterior = marginals(tree, evidence)
+        return Answers(most_probable(tree, evidence).log_score, posterior.log_z, dict(posterior))
+    except ImpossibleEvidenceError:
+        return Answers(-np.inf, -np.inf, {})
+
+
+def _enumeration(tree: JunctionTree, evidence: Evidence | None) -> Answers:
+    sizes = tree.model.sizes
+    if len(sizes) > 32 or math.prod(sizes.tolist()) > _MOST_ASSIGNMENTS:
+        raise FactorGMError(f"it takes at most 32 variables and {_MOST_ASSIGNMENTS:,} assignments")
+    return enumerate_answers(tree.model, evidence)
+
+
+def _pgmpy(tree: JunctionTree, evidence: Evidence | None) -> Answers:
+    if tree.table_size > _MOST_PGMPY_ENTRIES:
+        raise FactorGMError(f"the cliques have more than {_MOST_PGMPY_ENTRIES:,} entries")
+    return pgmpy_answers(tree.model, evidence, tree.order)
+
+
+def _compare(oracle: str, ours: Answers, theirs: Answers) -> list[Check]:
+    checks = [
+        Check(
+            f"{oracle}, {quantity}",
+            math.isclose(own, other, rel_tol=TOLERANCE, abs_tol=TOLERANCE),
+            f"{own:.12g} against {other:.12g}",
+        )
+        for quantity, own, other in (
+            ("best log score", ours.log_score, theirs.log_score),
+            ("log Z", ours.log_z, theirs.log_z),
+        )
+    ]
+    if ours.marginals and theirs.marginals:
+        gaps = {v: float(abs(p - theirs.marginals[v]).max()) for v, p in ours.marginals.items()}
+        worst = max(gaps, key=gaps.__getitem__)
+        passed = all(gap <= TOLERANCE for gap in gaps.values())
+        detail = f"largest difference {gaps[worst]:.2g}, at {worst!r}"
+        checks.append(Check(f"{oracle}, marginals", passed, detail))
+    return checks

@@ -1,0 +1,71 @@
+"""Exchange models with pgmpy, which is imported only when used."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from factorgm.model.errors import FactorGMError
+from factorgm.model.factor import Factor
+from factorgm.model.factor_graph import FactorGraph, States
+
+
+def from_pgmpy(network: Any) -> FactorGraph:
+    """Convert a discrete Bayesian network, Markov network, factor graph or junction tree."""
+    from pgmpy.factors.discrete import DiscreteFactor
+
+    sources = getattr(network, "cpds", getattr(network, "factors", None))
+    if sources is None or not all(isinstance(each, DiscreteFactor) for each in sources):
+        raise FactorGMError(f"expected a discrete pgmpy model, not {type(network).__name__}")
+    states: dict[Hashable, States] = {}
+    factors = []
+    for source in sources:
+        table = np.asarray(source.values)
+        for axis, variable in enumerate(source.variables):
+            own = tuple(source.state_names[variable])
+            if states.setdefault(variable, own) == own:
+                continue
+            if set(own) != set(states[variable]):
+                raise FactorGMError(
+                    f"variable {variable!r} has states {states[variable]} in one factor "
+                    f"but {own} in another"
+                )
+            table = table.take([own.index(state) for state in states[variable]], axis)
+        factors.append(Factor(source.variables, table))
+    if hasattr(network, "cpds"):
+        defined = {cpd.variable for cpd in sources}
+        if missing := [node for node in network.nodes if node not in defined]:
+            raise FactorGMError(f"variable {missing[0]!r} has no CPD")
+    in_node_order = {node: states[node] for node in network.nodes if node in states}
+    return FactorGraph(in_node_order | states, factors)
+
+
+def to_pgmpy(model: FactorGraph) -> Any:
+    """A ``DiscreteMarkovNetwork`` that gives every assignment the same weight.
+
+    pgmpy drops repeated and constant factors, so factors over the same variables are multiplied
+    into one, and constants go into the first.
+    """
+    from pgmpy.factors.discrete import DiscreteFactor
+    from pgmpy.models import DiscreteMarkovNetwork
+
+    merged: dict[frozenset[Hashable], Factor] = {}
+    for factor in model.table_factors():
+        key = frozenset(factor.variables)
+        merged[key] = merged[key] * factor if key in merged else factor
+    if (constant := merged.pop(frozenset(), None)) is not None and merged:
+        merged[next(iter(merged))] *= constant
+
+    network = DiscreteMarkovNetwork()
+    network.add_nodes_from(model.variables)
+    for factor in merged.values():
+        table, scope = factor.table, list(factor.variables)
+        if (table == np.inf).any() or ((table == 0) & (factor.log_table > -np.inf)).any():
+            raise FactorGMError(f"pgmpy cannot hold {factor!r}: a weight is beyond float64's range")
+        network.add_edges_from(combinations(scope, 2))
+        names = {variable: list(model.variables[variable]) for variable in scope}
+        network.add_factors(DiscreteFactor(scope, table.shape, table.copy(), state_names=names))
+    return network

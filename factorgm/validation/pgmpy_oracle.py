@@ -1,0 +1,64 @@
+"""Answers from pgmpy's variable elimination.
+
+pgmpy 1.1 can ignore ``evidence=`` and drop constant factors, and it works in plain weights. So it
+gets a Markov network with evidence as unary factors, each factor scaled to a top of one.
+"""
+
+import math
+import warnings
+from functools import reduce
+from operator import mul
+
+import numpy as np
+
+from factorgm.model.errors import FactorGMError
+from factorgm.model.evidence import Evidence, log_likelihoods
+from factorgm.model.factor import Factor, Scope
+from factorgm.model.factor_graph import FactorGraph
+from factorgm.validation.enumeration import Answers
+from factorgm.validation.pgmpy_bridge import to_pgmpy
+
+_SMALLEST_TRUSTED = 1e-250
+
+
+def pgmpy_answers(model: FactorGraph, evidence: Evidence | None, order: Scope) -> Answers:
+    """Raises ``FactorGMError`` where pgmpy's arithmetic cannot be trusted."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        from pgmpy.inference import VariableElimination
+
+    known = log_likelihoods(model, evidence)
+    unaries = [
+        Factor.from_log([variable], known.get(variable, np.zeros(len(states))))
+        for variable, states in model.variables.items()
+    ]
+    shift, log_floor, scaled = 0.0, 0.0, []
+    for factor in [*model.table_factors(), *unaries]:
+        top = float(factor.log_table.max())
+        if top == -np.inf:
+            return Answers(top, top, {})
+        shift += top
+        log_floor += factor.log_table[factor.log_table > -np.inf].min() - top
+        scope = [f"v{model.number(variable)}" for variable in factor.variables]
+        scaled.append(Factor.from_log(scope, factor.log_table - top))
+    names = {variable: f"v{number}" for number, variable in enumerate(model.variables)}
+    network = to_pgmpy(FactorGraph(dict(zip(names.values(), model.sizes, strict=True)), scaled))
+
+    best, factors = 1.0, list(network.factors)
+    for name in map(names.get, order):
+        product = reduce(mul, [factor for factor in factors if name in factor.variables])
+        factors = [factor for factor in factors if name not in factor.variables]
+        if len(product.variables) > 1:
+            factors.append(product.maximize([name], inplace=False))
+        else:
+            best *= float(product.values.max())
+    if best == 0 and log_floor > math.log(_SMALLEST_TRUSTED):
+        return Answers(-np.inf, -np.inf, {})
+    if best < _SMALLEST_TRUSTED:
+        raise FactorGMError("its weights underflow")
+
+    engine = VariableElimination(network)
+    weights = {v: engine.query([name], show_progress=False).values for v, name in names.items()}
+    total = next(iter(weights.values())).sum() if weights else 1.0
+    marginals = {variable: values / values.sum() for variable, values in weights.items()}
+    return Answers(math.log(best) + shift, math.log(total) + shift, marginals)

@@ -1,0 +1,94 @@
+import networkx as nx
+import numpy as np
+import pytest
+from random_models import pairwise_model, random_table
+from scipy.special import logsumexp
+
+import factorgm as fg
+from factorgm.inference import problem
+
+
+def textbook(unary, transition):
+    """The best score, log Z and marginals, by the recursions in logs."""
+    steps = np.broadcast_to(transition, (len(unary) - 1, *transition.shape[-2:]))
+    delta, alpha, beta = unary[0], [unary[0]], [np.zeros_like(unary[0])]
+    for row, table in zip(unary[1:], steps, strict=True):
+        delta = (delta[:, None] + table).max(axis=0) + row
+        alpha.append(np.logaddexp.reduce(alpha[-1][:, None] + table, axis=0) + row)
+    for row, table in zip(unary[:0:-1], steps[::-1], strict=True):
+        beta.append(np.logaddexp.reduce(table + row + beta[-1], axis=1))
+    return delta.max(), np.logaddexp.reduce(alpha[-1]), np.add(alpha, beta[::-1])
+
+
+def check(unary, transition):
+    best, log_z, logs = textbook(unary, transition)
+    if best == -np.inf:
+        for query in (fg.viterbi, fg.forward_backward):
+            with pytest.raises(fg.ImpossibleEvidenceError):
+                query(unary, transition)
+        return
+    path, log_score = fg.viterbi(unary, transition)
+    steps = np.broadcast_to(transition, (len(unary) - 1, *transition.shape[-2:]))
+    t = np.arange(len(unary))
+    walked = unary[t, path].sum() + steps[t[:-1], path[:-1], path[1:]].sum()
+    assert [log_score, walked] == pytest.approx([best, best], rel=1e-10, abs=1e-10)
+    result = fg.forward_backward(unary, transition)
+    assert result.log_z == pytest.approx(log_z, rel=1e-10, abs=1e-10)
+    expected = np.exp(logs - logsumexp(logs, axis=1, keepdims=True))
+    np.testing.assert_allclose(result.marginals, expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("states", [1, 2, 4, 7, 19])
+@pytest.mark.parametrize("steps", [1, 2, 9, 1100])
+def test_chains_equal_the_textbook_recursions(states, steps):
+    rng = np.random.default_rng(states * steps)
+    for unary_style in ("plain", "zeros", "ties", "extreme"):
+        for style in ("plain", "zeros", "ties", "extreme"):
+            shape = (states, states) if rng.random() < 0.6 else (steps - 1, states, states)
+            check(random_table(rng, (steps, states), unary_style), random_table(rng, shape, style))
+
+
+def test_a_state_that_underflows_and_then_comes_back():
+    unary = np.repeat([[0.0, -5.0], [-5.0, 0.0]], 400, axis=0)
+    stay = np.array([[0, -np.inf], [-np.inf, 0]])
+    np.testing.assert_allclose(fg.forward_backward(unary, stay).marginals, 0.5)
+
+
+def test_a_hundred_thousand_steps_do_not_underflow():
+    steps, table = 100_000, np.array([[3e-5, 1e-5], [1e-5, 3e-5]])
+    log_z, best = np.log(2) + (steps - 1) * np.log(4e-5), (steps - 1) * np.log(3e-5)
+    assert fg.forward_backward(np.zeros((steps, 2)), np.log(table)).log_z == pytest.approx(log_z)
+    assert fg.viterbi(np.zeros((steps, 2)), np.log(table)).log_score == pytest.approx(best)
+    factors = [fg.Factor([t, t + 1], table) for t in range(steps - 1)]
+    model = fg.FactorGraph(dict.fromkeys(range(steps), 2), factors)
+    posterior = fg.marginals(model, {0: 1})
+    assert posterior.log_z == pytest.approx(log_z - np.log(2))
+    np.testing.assert_allclose([posterior[1], posterior[steps - 1]], [[0.25, 0.75], [0.5, 0.5]])
+    assert fg.most_probable(model).log_score == pytest.approx(best)
+    assert fg.max_marginals(model)[500] == pytest.approx([best, best])
+
+
+def test_a_chain_shaped_model_needs_no_plan(monkeypatch):
+    model = pairwise_model(0, [(3, 1), (0, 1), (0, 2)], 3)
+    expected = fg.hugin(model, kind="max").log_total, fg.hugin(model, kind="sum").log_total
+    monkeypatch.delattr(problem.Problem, "plan")
+    assert (fg.most_probable(model).log_score, fg.marginals(model).log_z) == pytest.approx(expected)
+
+
+def test_a_path_beside_a_cycle_is_no_chain():
+    edges = [*nx.path_graph(3).edges, *nx.cycle_graph([3, 4, 5]).edges]
+    assert fg.cross_validate(pairwise_model(0, edges, 2)).ok
+
+
+@pytest.mark.parametrize(
+    ("unary", "transition", "message"),
+    [
+        ([0, 0], [[0, 0], [0, 0]], r"log_unary has shape \(2,\)"),
+        ([[0, 0]] * 3, np.zeros((3, 2, 2)), r"needs \(2, 2\) or \(2, 2, 2\)"),
+        ([[0, np.nan]], np.zeros((2, 2)), r"NaN at index \[0, 1\]"),
+        ([[0, 0]], [[0, np.inf], [0, 0]], "log_transition has an infinite entry"),
+    ],
+)
+def test_bad_arrays(unary, transition, message):
+    with pytest.raises(fg.FactorGMError, match=message):
+        fg.viterbi(unary, transition)
