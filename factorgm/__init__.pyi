@@ -1,3 +1,6 @@
+from .formats.dispatch import Format as Format
+from .formats.dispatch import read as read
+from .formats.dispatch import write as write
 from .inference.forward_backward import forward_backward as forward_backward
 from .inference.hugin import Calibration as Calibration
 from .inference.hugin import hugin as hugin

@@ -1,29 +1,41 @@
-"""Branch and bound, run in slices of work."""
+"""Branch and bound, which can be asked at any time for its best assignment and its bound."""
 
 import numpy as np
 
 from factorgm.kernels import search as kernels
-from factorgm.kernels.arrays import WORK_SLICE, Domains, Ints, Tables
-
-NOTHING = np.empty(0, np.int64)
+from factorgm.kernels.arrays import NOTHING, Domains, Ints, Tables
+from factorgm.kernels.layout import score
 
 
 class BranchAndBound:
-    """A search that can be asked at any time for its best assignment and its bound."""
+    """Variables are assigned in ``order``, or by default the most constrained first."""
 
-    def __init__(self, tables: Tables, domains: Domains, order: Ints = NOTHING) -> None:
-        self._tables, self._order = tables, order
-        self._search = kernels.empty_search(tables, 0)
-        kernels.prepare(tables, domains, NOTHING, self._search)
+    def __init__(
+        self, tables: Tables, domains: Domains, labels: Ints = NOTHING, order: Ints = NOTHING
+    ) -> None:
+        self._tables, self._domains, self._labels, self._order = tables, domains, labels, order
+        self._search = kernels.empty_search(tables, len(labels))
+        kernels.prepare(tables, domains, labels, self._search)
         self._status = self._search.status[0]
 
     def run(self, work: float) -> bool:
-        """Do so much more work. True once the search is over."""
-        end = self._status["work"] + work
-        while not self.finished and self._status["work"] < end:
-            limit = int(min(end, self._status["work"] + WORK_SLICE)) + 1
-            kernels.run(self._tables, self._order, limit, self._search)
+        """Do so much more work, in one compiled call. True once the search is over."""
+        kernels.run(self._tables, self._order, int(self._status["work"] + work), self._search)
         return self.finished
+
+    def offer(self, states: Ints | None) -> bool:
+        """Suggest an assignment within the domains. True if it is the new best."""
+        if states is None:
+            return False
+        log_score = score(self._tables, states)
+        return kernels.offer(log_score, states, self._domains.start, self._labels, self._search)
+
+    def limit(self, upper_bound: float) -> None:
+        """Take note of a bound that was proved elsewhere."""
+        status = self._status
+        slack = 1e-12 * abs(upper_bound) + status["tolerance"] if upper_bound > -np.inf else 0.0
+        cost = status["ceiling"] - upper_bound
+        status["proved"] = np.inf if cost + slack >= status["best"] else max(status["proved"], cost)
 
     @property
     def finished(self) -> bool:
@@ -32,3 +44,7 @@ class BranchAndBound:
     @property
     def best_states(self) -> Ints | None:
         return self._search.best if self._status["best"] < np.inf else None
+
+    @property
+    def upper_bound(self) -> float:
+        return float(self._status["ceiling"] - min(self._status["proved"], self._status["best"]))

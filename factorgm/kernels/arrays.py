@@ -12,6 +12,9 @@ Ints = NDArray[np.int64]
 Records = NDArray[Any]  # a structured array
 Record = Any  # one of its elements: in a kernel, a reference with the fields as attributes
 
+NOTHING = np.empty(0, np.int64)
+"""Stands for an integer array that is not given."""
+
 WORK_SLICE = 20_000_000
 """Table entries visited in one compiled call. Ctrl-C is only noticed between calls."""
 

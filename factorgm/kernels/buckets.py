@@ -32,36 +32,55 @@ def empty_buckets(sizes: Ints, tables: int, steps: int, room: int) -> Buckets:
 
 
 @kernel
-def fill_buckets(scopes: Ragged, order: Ints, plan: Buckets, scratch: Ints) -> bool:
-    """Fill in ``plan``. False if its scopes need more room.
+def fill_buckets(scopes: Ragged, order: Ints, limit: float, plan: Buckets, scratch: Ints) -> int:
+    """Fill in ``plan`` and return its number of steps, or -1 if it needs more room.
 
-    ``scratch`` has room for three numbers a variable and one a table of the plan.
+    A bucket whose message would have more than ``limit`` entries is split into *mini-buckets*, one
+    a step. ``scratch`` has room for three numbers a variable and one a table of the plan.
     """
     count, tables = len(order), len(scopes.start) - 1
     position, seen, waiting = scratch[:count], scratch[count : 2 * count], scratch[2 * count :]
-    following = scratch[3 * count :]  # links the tables that wait in one bucket
-    for step, variable in enumerate(order):
-        position[variable], seen[variable], waiting[variable] = step, _NONE, _NONE
-    plan.scopes.start[0] = plan.operands.start[0] = 0
-    for table in range(tables + count):
-        if plan.scopes.start[table] + count > len(plan.scopes.items):
-            return False
+    following = scratch[3 * count :]  # links the tables that wait in one bucket, the largest in front
+    for place, variable in enumerate(order):
+        position[variable], seen[variable], waiting[variable] = place, _NONE, _NONE
+    plan.scopes.start[0] = plan.operands.start[0] = table = place = 0
+    while table < tables or place < count:
+        if table == len(plan.entries) or plan.scopes.start[table] + count > len(plan.scopes.items):
+            return -1
         plan.scopes.start[table + 1], plan.entries[table] = plan.scopes.start[table], 1.0
         if table < tables:
             _widen(plan, table, row(scopes, table), position, seen)
         else:
             step = table - tables
-            plan.variable[step] = order[step]
-            operand, end = waiting[order[step]], plan.operands.start[step]
+            variable = plan.variable[step] = order[place]
+            operand, waiting[variable] = waiting[variable], _NONE
+            end = plan.operands.start[step]
             while operand != _NONE:
-                _widen(plan, table, row(plan.scopes, operand)[1:], position, seen)
-                plan.operands.items[end], operand = operand, following[operand]
-                end += 1
+                others, growth, next_operand = row(plan.scopes, operand)[1:], 1.0, following[operand]
+                for other in others:
+                    growth *= plan.sizes[other] if seen[other] != table else 1
+                fits = growth == 1 or growth * plan.entries[table] <= limit
+                if fits or end == plan.operands.start[step]:
+                    _widen(plan, table, others, position, seen)
+                    plan.operands.items[end], end = operand, end + 1
+                else:
+                    _queue(operand, variable, plan.entries, waiting, following)
+                operand = next_operand
             plan.operands.start[step + 1] = end
-        scope = row(plan.scopes, table)
-        if len(scope) > 0:
-            following[table], waiting[scope[0]] = waiting[scope[0]], table
-    return True
+            place += waiting[variable] == _NONE
+        if plan.scopes.start[table + 1] > plan.scopes.start[table]:
+            _queue(table, row(plan.scopes, table)[0], plan.entries, waiting, following)
+        table += 1
+    return table - tables
+
+
+@helper
+def _queue(table: int, variable: int, entries: Floats, waiting: Ints, following: Ints) -> None:
+    first = waiting[variable]
+    if first == _NONE or entries[table] >= entries[first]:
+        following[table], waiting[variable] = first, table
+    else:
+        following[table], following[first] = following[first], table
 
 
 @helper

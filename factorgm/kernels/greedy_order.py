@@ -21,7 +21,8 @@ VERTEX = record(
     ints="head listed room degree mark step waiting covered next_stale",
     floats="weight log_size neighbour_weight neighbour_log_size fill cost",
 )
-_USED, _MARKED, _STALE = range(3)  # the pool's first numbers: its length in use, and two vertices
+# The pool's first numbers: its length in use, whether any edge was filled in, and two vertices.
+USED, FILLED, _MARKED, _STALE = range(4)
 
 
 class Graph(NamedTuple):
@@ -77,7 +78,8 @@ def eliminate(
 @helper
 def _start(graph: Graph, sizes: Ints, weighted: bool) -> None:
     count = len(sizes)
-    graph.pool[_USED], graph.pool[_MARKED], graph.pool[_STALE] = 3, _NONE, _NONE
+    graph.pool[USED], graph.pool[FILLED] = 4, 0
+    graph.pool[_MARKED] = graph.pool[_STALE] = _NONE
     for v in range(count):
         vertex = graph.vertices[v]
         vertex.head = vertex.listed = vertex.room = vertex.degree = 0
@@ -99,6 +101,7 @@ def _remove(graph: Graph, v: int, step: int) -> bool:
     neighbours = graph.pool[vertex.head : vertex.head + vertex.listed]
     if vertex.fill > 0 and not _join_all(graph, neighbours):
         return False
+    graph.pool[FILLED] |= vertex.fill > 0
     vertex.step = step
     _make_stale(graph, v)
     for u in neighbours:
@@ -145,9 +148,9 @@ def _link(graph: Graph, a: int, b: int, shared_weight: float) -> bool:
     """Add b to a's neighbours. False if the pool is full."""
     vertex, other, pool = graph.vertices[a], graph.vertices[b], graph.pool
     if vertex.listed == vertex.room:
-        head, vertex.room = pool[_USED], 2 * vertex.room + 4
-        pool[_USED] += vertex.room
-        if pool[_USED] > len(pool):
+        head, vertex.room = pool[USED], 2 * vertex.room + 4
+        pool[USED] += vertex.room
+        if pool[USED] > len(pool):
             return False
         for k in range(vertex.listed):
             pool[head + k] = pool[vertex.head + k]

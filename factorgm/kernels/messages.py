@@ -182,7 +182,9 @@ def trace_back(plan: Buckets, store: Store, first_step: int, chosen: Ints, score
     for step in range(len(plan.variable) - 1, first_step - 1, -1):
         variable = plan.variable[step]
         options = scores[: plan.sizes[variable]]
-        bucket_scores(plan, store, step, chosen, options)
+        if step == len(plan.variable) - 1 or plan.variable[step + 1] != variable:
+            fill(options, 0.0)  # a variable's mini-buckets decide together
+        add_bucket_scores(plan, store, step, chosen, options)
         best = 0
         for state in range(len(options)):
             if options[state] > options[best]:
@@ -191,9 +193,8 @@ def trace_back(plan: Buckets, store: Store, first_step: int, chosen: Ints, score
 
 
 @helper
-def bucket_scores(plan: Buckets, store: Store, step: int, chosen: Ints, scores: Floats) -> None:
-    """The sum of a bucket's logs for each state of its variable, the others being chosen."""
-    fill(scores, 0.0)
+def add_bucket_scores(plan: Buckets, store: Store, step: int, chosen: Ints, scores: Floats) -> None:
+    """Add a bucket's logs for each state of its variable, the others being chosen."""
     for table in row(plan.operands, step):
         entry, stride = 0, 1
         for variable in row(plan.scopes, table)[1:]:

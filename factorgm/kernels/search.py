@@ -139,9 +139,7 @@ def run(tables: Tables, order: Ints, work_limit: int, search: Search) -> None:
         elif bound < status.limit:
             for v in range(len(variables)):
                 search.best[v] = variables[v].state
-            first, status.best = status.best == np.inf, bound
-            # The first solution only sets the scale: unwind, and start again with a low limit.
-            status.limit = -np.inf if first else _just_under_best(status)
+            _lower_best(status, bound)
 
 
 @helper
@@ -279,3 +277,31 @@ def _forward_check(
         target.head, target.count, target.least = inner.options, int(kept) - inner.options, least
         inner.options = kept
     return bound
+
+
+@kernel
+def offer(log_score: float, states: Ints, start: Ints, labels: Ints, search: Search) -> bool:
+    """Take an assignment found elsewhere as the best, if it is and if it repeats no label."""
+    status, repeats = search.status[0], False
+    if log_score == -np.inf or not status.ceiling - log_score < _just_under_best(status):
+        return False
+    for sign in (2, -2):  # the search may be holding labels, so leave its lowest bit alone
+        for v in range(len(states) if len(labels) else 0):
+            label = labels[start[v] + states[v]]
+            search.taken[label] += sign
+            repeats |= label > 0 and search.taken[label] >= 4
+    if repeats:
+        return False
+    for v, state in enumerate(states):
+        search.best[v] = state
+    _lower_best(status, status.ceiling - log_score)
+    return True
+
+
+@helper
+def _lower_best(status: Record, cost: float) -> None:
+    first, status.best = status.best == np.inf, cost
+    # The first solution only sets the scale: unwind, and start again with a low limit.
+    status.limit = -np.inf if first else min(status.limit, _just_under_best(status))
+    if status.proved >= _just_under_best(status):
+        status.proved = max(status.proved, cost)

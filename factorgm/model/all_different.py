@@ -51,10 +51,11 @@ class AllDifferent:
         if self._states is None:
             raise FactorGMError("AllDifferent has no table until it is part of a model")
         numbers = {self.may_repeat: 0}
-        return [
-            np.array([numbers.setdefault(state, len(numbers)) for state in self._states[variable]])
-            for variable in self.variables
-        ]
+        by_states: dict[Scope, Ints] = {}
+        for states in map(self._states.__getitem__, self.variables):
+            if states not in by_states:
+                by_states[states] = np.array([numbers.setdefault(s, len(numbers)) for s in states])
+        return [by_states[self._states[variable]] for variable in self.variables]
 
     def pair_factors(self) -> Iterator[Factor]:
         """The same constraint as one table for each pair of variables."""

@@ -10,6 +10,9 @@ MEMORY_LIMIT = 4e9
 WORK_LIMIT = 2e11
 """Clique entries that one pass over a junction tree may visit: some minutes."""
 
+SIZE_LIMIT = 200_000_000
+"""Characters in a file, once it is unpacked."""
+
 STATE_LIMIT = 10_000_000
 """States of one variable."""
 

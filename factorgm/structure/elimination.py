@@ -2,11 +2,12 @@
 
 import heapq
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
 from factorgm.kernels import greedy_order as greedy
-from factorgm.kernels.arrays import Ints, Ragged
+from factorgm.kernels.arrays import NOTHING, Ints, Ragged
 
 HEURISTICS = {
     "min-fill": greedy.MIN_FILL,
@@ -21,7 +22,6 @@ _RESTART_RULES = (
     greedy.WEIGHTED_MIN_FILL,
 )
 _MOST_EFFORT = 1e9  # in clique entries that could be visited instead: about a second
-NO_VARIABLES = np.empty(0, np.int64)
 
 
 class OrderSearch:
@@ -30,49 +30,49 @@ class OrderSearch:
     Variables in ``late`` are eliminated after all the others.
     """
 
-    def __init__(self, sizes: Ints, scopes: Ragged, late: Ints = NO_VARIABLES) -> None:
+    def __init__(self, sizes: Ints, scopes: Ragged, late: Ints = NOTHING) -> None:
         self._structure = sizes, scopes, late
         self._graph = greedy.empty_graph(len(sizes), 16 * len(scopes.items) + 64)
-        self._runs = 0
         self.order, self.entries = np.arange(len(sizes)), np.inf
 
-    def attempt(self, rule: int, seed: int = 0, give_up: float = np.inf) -> None:
+    def attempt(self, rule: int, seed: int = 0) -> None:
         order = np.empty_like(self.order)
         while True:
-            limit = min(give_up, self.entries)
-            entries = greedy.eliminate(*self._structure, rule, seed, limit, self._graph, order)
+            entries = greedy.eliminate(*self._structure, rule, seed, self.entries, self._graph, order)
             if entries != greedy.OUT_OF_ROOM:
                 break
             self._graph = greedy.empty_graph(len(order), 4 * len(self._graph.pool))
-        if entries < self.entries or (give_up == self.entries == np.inf):
+        if entries < self.entries or self.entries == np.inf:
             self.order, self.entries = order, entries
 
-    def improve(self, effort: float, give_up: float = np.inf, at_least: float = 0.0) -> None:
+    def improve(self, effort: float, at_least: float = 0.0, hopeless: float = np.inf) -> None:
         """Try rules and seeds until that has cost ``effort`` times a pass over the best cliques.
 
-        Effort is counted, not timed, so the result is the same on every run.
+        Effort is counted, not timed, so the result is the same on every run. Once each rule has
+        given more than ``hopeless`` entries, no more is spent.
         """
         spent = 0.0
-        while self._runs == 0 or spent < min(effort * self.entries + at_least, _MOST_EFFORT):
-            rule = _RESTART_RULES[self._runs % len(_RESTART_RULES)]
-            self.attempt(rule, self._runs if self._runs >= 4 else 0, give_up)
-            self._runs += 1
-            spent += 5000 + 200 * len(self.order) + 40 * int(self._graph.pool[0])
-            if self.entries > give_up and self._runs >= 4:
-                break
+        for run in count():
+            self.attempt(_RESTART_RULES[run % len(_RESTART_RULES)], run if run >= 4 else 0)
+            spent += 5000 + 200 * len(self.order) + 40 * int(self._graph.pool[greedy.USED])
+            if spent >= min(effort * min(self.entries, 1e300) + at_least, _MOST_EFFORT):
+                return
+            is_chordal = run == 0 and not self._graph.pool[greedy.FILLED]
+            if is_chordal or (run >= 3 and self.entries > hopeless):
+                return
 
 
-def maximum_cardinality_order(count: int, scopes: Sequence[Sequence[int]]) -> Ints:
+def maximum_cardinality_order(variables: int, scopes: Sequence[Sequence[int]]) -> Ints:
     """Visit next the variable with the most visited neighbours, then eliminate in reverse.
 
     This order adds no fill exactly when the graph is chordal (Tarjan and Yannakakis, 1984).
     """
-    neighbours: list[set[int]] = [set() for _ in range(count)]
+    neighbours: list[set[int]] = [set() for _ in range(variables)]
     for scope in scopes:
         for variable in scope:
             neighbours[variable].update(scope)
-    visited_neighbours = dict.fromkeys(range(count), 0)
-    queue = [(0, variable) for variable in range(count)]
+    visited_neighbours = dict.fromkeys(range(variables), 0)
+    queue = [(0, variable) for variable in range(variables)]
     visits = []
     while visited_neighbours:
         _, variable = heapq.heappop(queue)

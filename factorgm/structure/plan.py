@@ -26,12 +26,19 @@ class Plan(NamedTuple):
         return self.stored + self.scratch(both_ways)
 
 
-def plan_elimination(sizes: Ints, scopes: Ragged, order: Ints) -> Plan:
+def plan_elimination(sizes: Ints, scopes: Ragged, order: Ints, limit: float = np.inf) -> Plan:
+    """With a ``limit`` on the entries of a message, the plan may only give an upper bound."""
     count, tables = len(sizes), len(scopes.start) - 1
+    most_steps = count if limit == np.inf else count + len(scopes.items)
     room = 4 * len(scopes.items) + 8 * count
-    scratch = np.empty(4 * count + tables, np.int64)
-    while not fill_buckets(
-        scopes, order, buckets := empty_buckets(sizes, tables, count, room), scratch
-    ):
+    while True:
+        buckets = empty_buckets(sizes, tables, most_steps, room)
+        scratch = np.empty(3 * count + tables + most_steps, np.int64)
+        if (steps := fill_buckets(scopes, order, limit, buckets, scratch)) >= 0:
+            break
         room *= 4
+    if steps < most_steps:
+        buckets = buckets._replace(
+            variable=buckets.variable[:steps], entries=buckets.entries[: tables + steps]
+        )
     return Plan(buckets, *measure(buckets))

@@ -1,0 +1,54 @@
+"""Read and write model files. A file's extension names its format, which is a plug-in."""
+
+import gzip
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from factorgm import registry
+from factorgm.model.errors import FactorGMError
+from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.files import FilePath, read_text, replacing
+
+
+@dataclass(frozen=True)
+class Format:
+    """What a format plug-in registers, under the name of its file extension."""
+
+    summary: str
+    parse: Callable[[str], FactorGraph]
+    render: Callable[[FactorGraph], str] | None = None
+
+
+def read(path: FilePath, format: str | None = None) -> FactorGraph:
+    """Open a model file, gzipped or not. ``format`` overrides its extension."""
+    parse, text = _format(path, format).parse, read_text(path)
+    try:
+        return parse(text)
+    except FactorGMError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def write(model: FactorGraph, path: FilePath, format: str | None = None) -> None:
+    """Save a model, whole or not at all. ``format`` overrides the extension."""
+    chosen = _format(path, format)
+    if not isinstance(model, FactorGraph):
+        raise FactorGMError(f"expected a FactorGraph, not {type(model).__name__}")
+    try:
+        if chosen.render is None:
+            raise FactorGMError(f"{chosen.summary} files can only be read")
+        data = chosen.render(model).encode()
+    except (FactorGMError, UnicodeEncodeError) as error:
+        raise FactorGMError(f"cannot write {path}: {error}") from None
+    if str(path).lower().endswith(".gz"):
+        data = gzip.compress(data, compresslevel=6, mtime=0)
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def _format(path: FilePath, name: str | None) -> Format:
+    extension = Path(str(path).lower().removesuffix(".gz")).suffix[1:]
+    try:
+        return registry.resolve("format", name or extension)
+    except FactorGMError as error:
+        raise FactorGMError(f"{path}: {error}") from None

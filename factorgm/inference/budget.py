@@ -1,0 +1,37 @@
+"""How long a search may go on."""
+
+import time
+from numbers import Real
+
+import numpy as np
+
+from factorgm.model.errors import FactorGMError
+
+DEFAULT_EFFORT = 5e8
+"""In units of work: one is about a table entry visited, and takes a nanosecond or two."""
+
+
+class Budget:
+    """Work is counted, so a call repeats exactly. A time limit takes the place of that count."""
+
+    def __init__(self, effort: float | None, time_limit: float | None) -> None:
+        for name, value in (("effort", effort), ("time_limit", time_limit)):
+            if value is not None and not (isinstance(value, Real) and value >= 0):
+                raise FactorGMError(f"{name} must be a number, zero or more, not {value!r}")
+        self.is_timed = time_limit is not None
+        self._deadline = np.inf if time_limit is None else time.monotonic() + time_limit
+        self._effort = DEFAULT_EFFORT if effort is None else effort
+        self.spent = 0.0
+
+    @property
+    def left(self) -> float:
+        """The work that may still be done."""
+        if self.is_timed:
+            return max(0.0, 1e9 * (self._deadline - time.monotonic()))
+        return max(0.0, self._effort - self.spent)
+
+    def take(self, work: float) -> float:
+        """Book so much work, or what is left if that is less."""
+        granted = min(work, self.left)
+        self.spent += granted
+        return granted

@@ -1,0 +1,31 @@
+"""Look for better assignments near good ones. This proves nothing, but it feeds the search."""
+
+import numpy as np
+
+from factorgm.kernels import local_search as kernels
+from factorgm.kernels.arrays import NOTHING, Domains, Ints, Tables
+
+_MOST_VARIABLES = 2000  # it keeps a number for every pair of them
+
+
+class TabuSearch:
+    def __init__(self, tables: Tables, domains: Domains, labels: Ints) -> None:
+        self._values = tables.values
+        self._land = kernels.empty_landscape(tables, domains, labels)
+        lowest = tables.values.min(initial=np.inf)
+        penalty = np.inf
+        if lowest == -np.inf:
+            finite = tables.values[tables.values > -np.inf]
+            penalty = len(tables.sizes) * (float(np.ptp(finite)) + 1)
+        kernels.prepare(tables, domains, penalty, np.zeros_like(tables.sizes), self._land)
+
+    @staticmethod
+    def suits(tables: Tables) -> bool:
+        arities = np.diff(tables.scopes.start)
+        return len(tables.sizes) <= _MOST_VARIABLES and bool(arities.max(initial=0) <= 2)
+
+    def run(self, work: float, seed: Ints = NOTHING) -> Ints | None:
+        """Do so much more work, starting from ``seed`` if given. Returns the best so far."""
+        status = self._land.status[0]
+        kernels.improve(self._values, seed, int(status["work"] + work), self._land)
+        return self._land.best.copy() if status["best"] > -np.inf else None

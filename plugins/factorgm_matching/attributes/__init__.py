@@ -1,0 +1,1 @@
+"""The papers' kind of model: compare the attributes of nodes and of pairs."""

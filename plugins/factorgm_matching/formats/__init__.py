@@ -1,0 +1,1 @@
+"""Benchmark files of matching problems, which open as factor graphs."""

@@ -1,0 +1,61 @@
+"""The candidates and the tables of a model that a pose sets up."""
+
+import numpy as np
+
+from factorgm.kernels.arrays import Floats, Ints, Ragged
+from factorgm.kernels.compiler import kernel
+from factorgm_matching.kernels.cloud import squared_distance
+
+
+@kernel
+def nearest_within(
+    moved: Floats, scene: Floats, gates: Floats, keep: Ints, squares: Floats, candidates: Ragged
+) -> bool:
+    """List the scene points inside each node's gate, nearest first, and then -1 for unmatched.
+
+    A node gets at most ``len(squares)`` of them, and ``keep[node]`` in any case. Returns whether
+    every point inside a gate was listed.
+    """
+    most, complete, end = len(squares), True, 0
+    for i in range(len(moved)):
+        candidates.start[i], count, listed = end, 0, candidates.items[end:]
+        for s in range(len(scene)):
+            square = squared_distance(moved, i, scene, s) if s != keep[i] else -1.0
+            if square >= gates[i]:
+                continue
+            complete &= count < most
+            if count == most and square >= squares[most - 1]:
+                continue
+            k = min(count, most - 1)
+            while k > 0 and square < squares[k - 1]:
+                listed[k], squares[k] = listed[k - 1], squares[k - 1]
+                k -= 1
+            listed[k], squares[k], count = s, square, min(count + 1, most)
+        listed[count] = -1
+        end += count + 1
+    candidates.start[len(moved)] = end
+    return complete
+
+
+@kernel
+def fill_pair_tables(
+    residuals: Floats, candidates: Ragged, pairs: Ints, terms: Floats, bounded: bool, values: Floats
+) -> None:
+    """Score the squared difference of two candidates' residuals, which are (d, candidates).
+
+    A pair's row of ``terms`` is (reward, weight, sharpness). An entry is ``reward - weight * loss``,
+    or 0 if a node is unmatched. The loss is z = sharpness * square or, if bounded, z / (1 + z).
+    """
+    at = np.uint64(0)
+    for pair in range(len(pairs)):
+        i, j = pairs[pair, 0], pairs[pair, 1]
+        reward, weight, sharpness = terms[pair, 0], terms[pair, 1], terms[pair, 2]
+        first, last = np.uint64(candidates.start[j]), np.uint64(candidates.start[j + 1])
+        for own in range(np.uint64(candidates.start[i]), np.uint64(candidates.start[i + 1])):
+            for other in range(first, last):
+                z = 0.0
+                for axis in range(len(residuals)):
+                    z += sharpness * (residuals[axis, other] - residuals[axis, own]) ** 2
+                matched = candidates.items[own] >= 0 and candidates.items[other] >= 0
+                values[at] = reward - weight * (z / (1 + z) if bounded else z) if matched else 0.0
+                at += np.uint64(1)

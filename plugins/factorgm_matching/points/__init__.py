@@ -1,0 +1,1 @@
+"""Point sets: find likely poses, then state the factor graph that one of them sets up."""

@@ -1,0 +1,85 @@
+"""Two point sets and the likely poses between them, in the user's units and order."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from factorgm.kernels.arrays import Floats, Ints
+from factorgm_matching.kernels.alignment import Family
+from factorgm_matching.pairwise import UNMATCHED
+from factorgm_matching.points.invariances import INVARIANCES
+from factorgm_matching.points.pose_search import Pose, PoseSearch, find_poses
+from factorgm_matching.points.spread import Spread
+from factorgm_matching.transform import Transform
+
+
+class Placement(NamedTuple):
+    """The template as one pose lays it on the scene."""
+
+    evidence: float
+    family: Family
+    moved: Floats  # (T, d)
+    linear: Floats
+    noise: float
+    whitening: Floats  # residual @ whitening has unit variance
+    log_odds: float  # of a pair with no residual, against leaving the node unmatched
+    partners: Ints  # (T, few): the likely scene points, padded with -1
+    chances: Floats
+
+    def likeliest(self) -> Ints:
+        """Each node's partner where it is more likely than not. None is used twice."""
+        nodes, likely = np.nonzero(self.chances > 0.5)
+        mapping = np.full(len(self.moved), UNMATCHED)
+        holder = dict(zip(self.partners[nodes, likely].tolist(), nodes.tolist(), strict=True))
+        mapping[list(holder.values())] = list(holder)
+        return mapping
+
+
+class Alignment:
+    def __init__(self, template: Floats, scene: Floats, invariance: str) -> None:
+        self.template, self.scene, self.invariance = template, scene, invariance
+
+    @cached_property
+    def spreads(self) -> tuple[Spread, Spread]:
+        scene = Spread(self.scene)
+        return Spread(self.template, scene.unit), scene
+
+    @cached_property
+    def poses(self) -> list[Pose]:
+        invariance = INVARIANCES[self.invariance]
+        if self.are_whole_shapes:  # one quick look; ``whole_shape`` does the rest
+            invariance = invariance._replace(stages=invariance.stages[:1])
+        return find_poses(*self.spreads, invariance)
+
+    @property
+    def are_whole_shapes(self) -> bool:
+        """Upright sets of much the same size can be laid on each other without any search."""
+        fewer, more = sorted([len(self.template), len(self.scene)])
+        return self.invariance == "upright" and fewer >= max(10, 0.6 * more) and more <= 2000
+
+    def refined(self, transform: Transform, noise: float) -> list[Placement]:
+        """Each family's pose near a transform that was found in another way."""
+        (template, scene), invariance = self.spreads, INVARIANCES[self.invariance]
+        linear, shift = transform.matrix[:-1, :-1].T, transform(template.centre) - scene.centre
+        search = PoseSearch(template, scene, invariance)
+        for family in invariance.families if template.radius * scene.radius else ():
+            guess = (np.array([linear]), shift[None] / scene.unit)
+            search.refine(guess, family, max(noise / scene.unit, 1e-6))
+        return [self.place(pose) for pose in search.best_first()]
+
+    def place(self, pose: Pose) -> Placement:
+        (template, scene), parts = self.spreads, pose.parts()
+        own = template.index.argsort()
+        partners = parts.partners[own]
+        return Placement(
+            pose.evidence,
+            pose.family,
+            (template.points[own] @ parts.linear + parts.shift) * scene.unit + scene.centre,
+            parts.linear,
+            float(parts.fits["noise"]) * scene.unit,
+            parts.whitening.T / scene.unit,
+            float(parts.fits["log_odds"]),
+            np.where(partners >= 0, scene.index[partners], UNMATCHED),
+            parts.chances[own],
+        )

@@ -1,0 +1,73 @@
+"""Choose and state the model for two point sets."""
+
+import math
+
+import numpy as np
+
+from factorgm.kernels.arrays import Floats, Ints
+from factorgm_matching.arg import ARG
+from factorgm_matching.attributes import widths
+from factorgm_matching.attributes.model import AttributeModel
+from factorgm_matching.options import Options
+from factorgm_matching.points.alignment import Alignment, Placement
+from factorgm_matching.points.deformation import is_bent, whole_shape
+from factorgm_matching.points.models import ElasticModel, RigidModel
+from factorgm_matching.translation import Translation
+
+_CONVINCING = 10.0  # evidence
+
+
+def translate_points(template: ARG, scene: ARG, alignment: Alignment, options: Options) -> Translation:
+    pairs = options.pairs(template)
+    if options.is_automatic:
+        weak = not alignment.poses or alignment.poses[0].evidence < _CONVINCING
+        if weak and alignment.are_whole_shapes and all(each.radius for each in alignment.spreads):
+            return ElasticModel(whole_shape(alignment), alignment.scene, pairs, options)
+        if alignment.poses:
+            return _from_pose(alignment, pairs, options)
+    return _from_distances(template, scene, alignment, pairs, options)
+
+
+def _from_pose(alignment: Alignment, pairs: Ints, options: Options) -> Translation:
+    """The elastic model is the slower, so it is kept for figures that need it."""
+    best = alignment.place(alignment.poses[0])
+    fewer = min(len(alignment.template), len(alignment.scene))
+    is_plain = (best.chances > 0.9).sum() >= fewer
+    if is_plain or not (best.family.elastic or is_bent(best, alignment.scene)):
+        return RigidModel(best, alignment.scene, pairs, options)
+    return ElasticModel(best, alignment.scene, pairs, options)
+
+
+def _from_distances(
+    template: ARG, scene: ARG, alignment: Alignment, pairs: Ints, options: Options
+) -> Translation:
+    """TR04-04's model. A pose, where one is needed, only rescales the template and seeds the search."""
+    is_searched = options.solver == "exact" and (options.one_to_one or options.topology == "complete")
+    needs_noise = options.solver == "exact" and options.allow_unmatched and options.sigma is options.k is None
+    best = None
+    if (is_searched or needs_noise or options.invariance != "isometry") and alignment.poses:
+        best = alignment.place(alignment.poses[0])
+        template, scene = _comparable(alignment, best, template, scene)
+    if needs_noise and best is not None:
+        chosen = widths.given(template, scene, 1.5 * math.sqrt(2) * best.noise)
+    else:
+        chosen = widths.chosen(template, scene, options) or widths.k_rule(template, scene, widths.DEFAULT_K)
+    model = AttributeModel(template, scene, pairs, chosen, options)
+    if best is not None and is_searched:
+        start = best.likeliest()
+        model.start = start if options.allow_unmatched or start.min() >= 0 else None
+    return model
+
+
+def _comparable(alignment: Alignment, best: Placement, template: ARG, scene: ARG) -> tuple[ARG, ARG]:
+    """Graphs whose edges the invariance leaves unchanged, once the pose is taken out."""
+    if alignment.invariance in ("rigid", "upright"):  # distances would not tell a mirror image
+        return _with_offsets(best.moved), _with_offsets(alignment.scene)
+    is_believed = alignment.invariance != "auto" or best.evidence > 0
+    if best.family.scales and is_believed:
+        return ARG.from_points(best.moved), scene
+    return template, scene
+
+
+def _with_offsets(points: Floats) -> ARG:
+    return ARG(edges={"offset": points - points[:, np.newaxis]})

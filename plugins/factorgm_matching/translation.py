@@ -1,0 +1,54 @@
+"""What turns a matching problem into a factor graph, and how that graph is solved."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import factorgm as fg
+from factorgm.kernels.arrays import Ints
+from factorgm_matching.options import Options
+
+
+class Solution(NamedTuple):
+    mapping: Ints
+    log_score: float
+    upper_bound: float
+    proved_optimal: bool
+
+
+class Translation(ABC):
+    """A factor graph over the template's nodes, laid out as ``pairwise`` says."""
+
+    sigma: Any
+    start: Ints | None = None
+    """A mapping for the search to begin with."""
+    effort: float | None = None
+    dropped_bound: float = -np.inf
+    """No mapping that ``reduced_model`` leaves out is best, unless it scores at most this."""
+
+    @abstractmethod
+    def model(self) -> fg.FactorGraph:
+        """The model in which every scene node is a candidate for every template node."""
+
+    def reduced_model(self) -> fg.FactorGraph:
+        """The same scores, perhaps for fewer candidates."""
+        return self.model()
+
+    def solve(self, options: Options) -> Solution:
+        start = None if self.start is None else dict(enumerate(self.start.tolist()))
+        try:
+            best = fg.most_probable(
+                self.reduced_model(), start=start, effort=self.effort, time_limit=options.time_limit
+            )
+        except fg.ImpossibleEvidenceError:
+            raise fg.ImpossibleEvidenceError(
+                "no mapping gives every template node a partner that fits: "
+                "allow unmatched nodes, or loosen what must be equal"
+            ) from None
+        return Solution(
+            np.fromiter(best.assignment.values(), np.int64),
+            best.log_score,
+            max(best.upper_bound, self.dropped_bound),
+            best.proved_optimal and self.dropped_bound <= best.log_score,
+        )
