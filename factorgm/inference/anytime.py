@@ -18,7 +18,9 @@ def keep_searching(problem: Problem, search: BranchAndBound, budget: Budget, see
     if not seeded:
         relaxations = [linear_assignment(problem)] if len(problem.labels) else []
         if budget.take(10 * entries):
-            relaxations.append(mini_buckets(problem, problem.order(effort=0), float(problem.tables.sizes.max())))
+            relaxations.append(
+                mini_buckets(problem, problem.order(effort=0), float(problem.tables.sizes.max()))
+            )
         for upper_bound, states in relaxations:
             search.offer(states)
             search.limit(upper_bound)
@@ -34,7 +36,9 @@ def keep_searching(problem: Problem, search: BranchAndBound, budget: Budget, see
         share = 0.8 if budget.spent < 10 * improved_at + 300 * entries else 0.3
         if local:
             seed = seeds.pop() if seeds else None
-            if search.offer(local.run(budget.take(share * turn), NOTHING if seed is None else seed)):
+            if search.offer(
+                local.run(budget.take(share * turn), NOTHING if seed is None else seed)
+            ):
                 improved_at = budget.spent
         search.run(budget.take((1 - share) * turn))
         turn = min(2 * turn, WORK_SLICE)

@@ -27,7 +27,9 @@ class Problem:
     each variable. No two variables may take the same label, but for label 0.
     """
 
-    def __init__(self, model_or_tree: ModelOrTree, evidence: Evidence | None, labelled: bool = False) -> None:
+    def __init__(
+        self, model_or_tree: ModelOrTree, evidence: Evidence | None, labelled: bool = False
+    ) -> None:
         if isinstance(model_or_tree, JunctionTree):
             self.tree: JunctionTree | None = model_or_tree
             self.model = model_or_tree.model
@@ -79,17 +81,18 @@ def _labelled(model: FactorGraph) -> tuple[Tables, Ints]:
     """A state has one label, so a constraint that overlaps an earlier one becomes tables."""
     if not model.constraints:
         return model.tables, NOTHING
-    labels: dict[Hashable, Ints] = {}
+    if len(model.constraints) == 1 and model.constraints[0].variables == model.names:
+        return model.own_tables, model.constraints[0].labels().items
+    labels, start = np.zeros(len(model.domains.states), np.int64), model.domains.start
+    covered: set[Hashable] = set()
     overlapping = []
     for constraint in model.constraints:
-        if not labels.keys().isdisjoint(constraint.variables):
+        if not covered.isdisjoint(constraint.variables):
             overlapping.append(constraint)
             continue
-        own = constraint.labels()
-        if labels:
-            used = max(each.max() for each in labels.values())
-            own = [each + used * (each > 0) for each in own]
-        labels.update(zip(constraint.variables, own, strict=True))
-    for name in model.variables.keys() - labels.keys():
-        labels[name] = np.zeros(len(model.variables[name]), np.int64)
-    return model.tables_with(overlapping), np.concatenate([NOTHING, *map(labels.get, model.names)])
+        covered.update(constraint.variables)
+        used = labels.max(initial=0)
+        for variable, own in zip(constraint.variables, constraint.labels().rows(), strict=True):
+            number = model.number(variable)
+            labels[start[number] : start[number + 1]] = [each and each + used for each in own]
+    return model.tables_with(overlapping), labels

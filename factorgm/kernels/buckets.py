@@ -40,7 +40,9 @@ def fill_buckets(scopes: Ragged, order: Ints, limit: float, plan: Buckets, scrat
     """
     count, tables = len(order), len(scopes.start) - 1
     position, seen, waiting = scratch[:count], scratch[count : 2 * count], scratch[2 * count :]
-    following = scratch[3 * count :]  # links the tables that wait in one bucket, the largest in front
+    following = scratch[
+        3 * count :
+    ]  # links the tables that wait in one bucket, the largest in front
     for place, variable in enumerate(order):
         position[variable], seen[variable], waiting[variable] = place, _NONE, _NONE
     plan.scopes.start[0] = plan.operands.start[0] = table = place = 0
@@ -56,7 +58,11 @@ def fill_buckets(scopes: Ragged, order: Ints, limit: float, plan: Buckets, scrat
             operand, waiting[variable] = waiting[variable], _NONE
             end = plan.operands.start[step]
             while operand != _NONE:
-                others, growth, next_operand = row(plan.scopes, operand)[1:], 1.0, following[operand]
+                others, growth, next_operand = (
+                    row(plan.scopes, operand)[1:],
+                    1.0,
+                    following[operand],
+                )
                 for other in others:
                     growth *= plan.sizes[other] if seen[other] != table else 1
                 fits = growth == 1 or growth * plan.entries[table] <= limit

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import is_jitted
+from numba.extending import register_jitable
 
 from factorgm.kernels.arrays import Ints, Ragged
 
@@ -44,15 +44,15 @@ class _CompileNotice(event.Listener):
         pass
 
 
+_helper_files: dict[int, str] = {}
 _notice = _CompileNotice()
 event.register("numba:compile", _notice)
 
 
 def _helpers_checksum(function: Callable[..., Any]) -> int:
     """Goes into the cache's file name, since numba only watches the kernel's own source file."""
-    imported = [value for value in function.__globals__.values() if is_jitted(value)]
-    files = {each.py_func.__code__.co_filename for each in imported}
-    return sum(map(_checksum, files))
+    files = {_helper_files.get(id(value)) for value in function.__globals__.values()}
+    return sum(map(_checksum, files - {None} | {__file__}))
 
 
 @cache
@@ -72,14 +72,16 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function into the kernels that call it."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a function into the kernels that call it. From Python, it runs as it is."""
+    _helper_files[id(function)] = function.__code__.co_filename
+    return register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """A helper whose source is pasted into its caller: quicker to compile if it has just one."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    compiled = numba.njit(inline="always", **_OPTIONS)(function)
+    _helper_files[id(compiled)] = function.__code__.co_filename
+    return cast(Function, compiled)
 
 
 @inlined  # without reference counts, nothing else may return a view

@@ -58,7 +58,9 @@ def empty_landscape(tables: Tables, domains: Domains, labels: Ints) -> Landscape
 
 
 @kernel
-def prepare(tables: Tables, domains: Domains, penalty: float, filled: Ints, land: Landscape) -> None:
+def prepare(
+    tables: Tables, domains: Domains, penalty: float, filled: Ints, land: Landscape
+) -> None:
     """A zero counts as ``penalty`` below the top of its table. ``filled`` holds zeros."""
     for v in range(len(domains.sizes)):
         for state in domains.states[land.start[v] : land.start[v] + domains.sizes[v]]:

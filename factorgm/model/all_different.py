@@ -1,11 +1,11 @@
 """The constraint that no two variables take the same state."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
-from factorgm.kernels.arrays import Floats, Ints, read_only
+from factorgm.kernels.arrays import Floats, Ragged, read_only, starts
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor import Factor, Scope, as_scope
 from factorgm.model.limits import check_memory
@@ -46,20 +46,19 @@ class AllDifferent:
         copy._states = states
         return copy
 
-    def labels(self) -> list[Ints]:
+    def labels(self) -> Ragged:
         """For each variable, a number for each state's name; 0 for the one that may repeat."""
         if self._states is None:
             raise FactorGMError("AllDifferent has no table until it is part of a model")
-        numbers = {self.may_repeat: 0}
-        by_states: dict[Scope, Ints] = {}
-        for states in map(self._states.__getitem__, self.variables):
-            if states not in by_states:
-                by_states[states] = np.array([numbers.setdefault(s, len(numbers)) for s in states])
-        return [by_states[self._states[variable]] for variable in self.variables]
+        states = [self._states[variable] for variable in self.variables]
+        names = dict.fromkeys(chain([self.may_repeat], *states))
+        numbers = dict(zip(names, range(len(names)), strict=True))
+        labels = np.fromiter(map(numbers.__getitem__, chain(*states)), np.int64)
+        return Ragged(starts(map(len, states)), labels)
 
     def pair_factors(self) -> Iterator[Factor]:
         """The same constraint as one table for each pair of variables."""
-        labels = self.labels()
+        labels = [np.array(own) for own in self.labels().rows()]
         sizes = np.array([len(own) for own in labels], float)
         check_memory(sizes.sum() ** 2 - sizes @ sizes, None, "AllDifferent as tables")
         for (a, first), (b, second) in combinations(zip(self.variables, labels, strict=True), 2):
@@ -68,7 +67,7 @@ class AllDifferent:
 
     @property
     def log_table(self) -> Floats:
-        shape = [len(own) for own in self.labels()]
+        shape = np.diff(self.labels().start)
         check_memory(3 * np.prod(shape, dtype=float), None, "AllDifferent as one table")
         product = Factor.from_log(self.variables, np.zeros(shape))
         for pair in self.pair_factors():

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
-from numbers import Integral
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -141,10 +142,14 @@ class FactorGraph:
         """The inverse of ``assignment``."""
         if not isinstance(assignment, Mapping):
             raise FactorGMError("an assignment must map each variable to its state")
-        indices = {name: self.state_index(name, state) for name, state in assignment.items()}
-        if missing := [name for name in self.names if name not in indices]:
-            raise FactorGMError(f"the assignment gives no state to {listing(missing)}")
-        return np.array([indices[name] for name in self.names], np.int64)
+        with suppress(KeyError, ValueError):
+            if len(assignment) == len(self.names):
+                indices = [states.index(assignment[name]) for name, states in self._states.items()]
+                return np.array(indices, np.int64)
+        for name, state in assignment.items():
+            self.state_index(name, state)
+        missing = (name for name in self.names if name not in assignment)
+        raise FactorGMError(f"the assignment gives no state to {listing(missing)}")
 
     def log_score(self, assignment: Mapping[Hashable, Hashable]) -> float:
         """The natural log of the product of the factors at a full assignment."""
@@ -163,7 +168,7 @@ class FactorGraph:
     def _declare(self, variables: Variables) -> None:
         if not isinstance(variables, Mapping):
             raise FactorGMError("variables must map each name to its states or their count")
-        counted: dict[Integral, States] = {}
+        counted: dict[int, States] = {}
         self._states = {name: _states(name, given, counted) for name, given in variables.items()}
         self.names = tuple(self._states)
         self._numbers = {name: number for number, name in enumerate(self.names)}
@@ -183,7 +188,8 @@ class FactorGraph:
 
     def _admit(self, constraint: AllDifferent) -> AllDifferent:
         for variable in constraint.variables:
-            self.number(variable)
+            if variable not in self._numbers:
+                raise unknown_name("variable", variable, self.names, repr(constraint))
         return constraint.within(self._states)
 
     def _pack(self, factors: list[Factor]) -> Tables:
@@ -205,23 +211,26 @@ class FactorGraph:
         ]
 
 
-def _states(name: Hashable, given: object, counted: dict[Integral, States]) -> States:
+def _states(name: Hashable, given: Any, counted: dict[int, States]) -> States:
     """One variable's states. Variables with the same count share a tuple, kept in ``counted``."""
     if isinstance(given, (int, np.integer)) and not isinstance(given, bool):
         if given > STATE_LIMIT:
             raise TooLargeError(f"variable {name!r} has {given} states; the limit is {STATE_LIMIT}")
         if given not in counted:
-            counted[given] = tuple(range(given))
-        states = counted[given]
-    elif isinstance(given, (str, set, frozenset)) or not isinstance(given, Iterable):
-        raise FactorGMError(f"variable {name!r} needs a list of states or a count, not {given!r}")
+            counted[int(given)] = tuple(range(given))
+        states = counted[int(given)]
     else:
-        states = tuple(given.tolist() if isinstance(given, np.ndarray) else given)
         try:
-            if len(set(states)) < len(states):
-                raise FactorGMError(f"variable {name!r} names a state twice: {listing(states)}")
+            if isinstance(given, (str, set, frozenset)):
+                raise TypeError
+            states = tuple(given.tolist() if isinstance(given, np.ndarray) else given)
+            distinct = len(set(states))
         except TypeError:
-            raise FactorGMError(f"the states of variable {name!r} must be hashable") from None
+            raise FactorGMError(
+                f"variable {name!r} needs a list of hashable states or a count, not {given!r}"
+            ) from None
+        if distinct < len(states):
+            raise FactorGMError(f"variable {name!r} names a state twice: {listing(states)}")
     if not states:
         raise FactorGMError(f"variable {name!r} needs at least one state")
     return states

@@ -1,7 +1,9 @@
 """Read and write users' files, with errors that name them."""
 
 import gzip
+import io
 import os
+import sys
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -32,15 +34,19 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 
 def read_text(path: FilePath) -> str:
-    """A UTF-8 file's text, with ``\\n`` line ends. A name that ends in .gz is unpacked."""
+    """A UTF-8 file's text, with ``\\n`` line ends. A name that ends in .gz is unpacked; "-" is standard input."""
     opener = gzip.open if str(path).lower().endswith(".gz") else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with io.TextIOWrapper(
+            sys.stdin.buffer if path == "-" else opener(path, "rb"), "utf-8-sig"
+        ) as file:
             text = file.read(SIZE_LIMIT + 1)
     except UnicodeDecodeError as error:
         raise FactorGMError(f"{path} is not UTF-8 text: save it again in that encoding") from error
     except (OSError, EOFError, zlib.error) as error:
-        raise FactorGMError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+        raise FactorGMError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
+        ) from error
     if len(text) > SIZE_LIMIT:
         raise TooLargeError(f"{path} is too large: the limit is {format_bytes(SIZE_LIMIT)} of text")
     return text

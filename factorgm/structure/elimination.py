@@ -38,7 +38,9 @@ class OrderSearch:
     def attempt(self, rule: int, seed: int = 0) -> None:
         order = np.empty_like(self.order)
         while True:
-            entries = greedy.eliminate(*self._structure, rule, seed, self.entries, self._graph, order)
+            entries = greedy.eliminate(
+                *self._structure, rule, seed, self.entries, self._graph, order
+            )
             if entries != greedy.OUT_OF_ROOM:
                 break
             self._graph = greedy.empty_graph(len(order), 4 * len(self._graph.pool))

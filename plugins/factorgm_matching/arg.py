@@ -101,12 +101,16 @@ class ARG:
             raise FactorGMError("a multigraph cannot be matched: merge its parallel edges first")
         count, numbers = len(graph), {node: number for number, node in enumerate(graph)}
         nodes = _columns(dict(graph.nodes(data=True)), node_attributes, "node")
-        columns = _columns({(a, b): own for a, b, own in graph.edges(data=True)}, edge_attributes, "edge")
+        columns = _columns(
+            {(a, b): own for a, b, own in graph.edges(data=True)}, edge_attributes, "edge"
+        )
         width = sum(column.shape[1] for column in columns.values())
         check_memory(count**2 * (width + 1), None, f"a graph of {count} nodes")
         a, b = np.array([(numbers[a], numbers[b]) for a, b in graph.edges], int).reshape(-1, 2).T
         adjacency = np.zeros((count, count), bool)
-        edges = {key: np.zeros((count, count, own.shape[1]), own.dtype) for key, own in columns.items()}
+        edges = {
+            key: np.zeros((count, count, own.shape[1]), own.dtype) for key, own in columns.items()
+        }
         for ends in [(a, b)] if graph.is_directed() else [(a, b), (b, a)]:
             adjacency[ends] = True
             for key, column in columns.items():
@@ -118,7 +122,9 @@ class ARG:
         """Each edge attribute, as (N, N, q)."""
         if self.kind == "graph":
             return self._edges
-        check_memory(12 * len(self) ** 2, None, f"the table of all pairs of {len(self)} {self.kind}")
+        check_memory(
+            12 * len(self) ** 2, None, f"the table of all pairs of {len(self)} {self.kind}"
+        )
         if self.kind == "points":
             return {"distance": distances(self.coordinates, self.coordinates)[..., None]}
         return {key: values[..., None] for key, values in pair_features(self.coordinates).items()}

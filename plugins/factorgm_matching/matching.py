@@ -38,7 +38,9 @@ def match_points(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match
     >>> match_points([[-7, 4], [0, 0], [-1, 9], [-2, 6]], scene).mapping
     array([2, 0, 1, 5])
     """
-    return match(ARG.from_points(template, "the template"), ARG.from_points(scene, "the scene"), **options)
+    return match(
+        ARG.from_points(template, "the template"), ARG.from_points(scene, "the scene"), **options
+    )
 
 
 def match_segments(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match:
@@ -74,9 +76,15 @@ def match(template: ARG | nx.Graph, scene: ARG | nx.Graph, **options: Any) -> Ma
     time_limit
         Seconds for the search, in place of its counted effort.
     """
-    template, scene, chosen = _as_arg(template, "template"), _as_arg(scene, "scene"), Options.of(options)
+    template, scene, chosen = (
+        _as_arg(template, "template"),
+        _as_arg(scene, "scene"),
+        Options.of(options),
+    )
     if template.kind != scene.kind:
-        raise FactorGMError(f"cannot match a template of {template.kind} to a scene of {scene.kind}")
+        raise FactorGMError(
+            f"cannot match a template of {template.kind} to a scene of {scene.kind}"
+        )
     if chosen.one_to_one and not chosen.allow_unmatched and len(template) > len(scene):
         raise FactorGMError(
             f"{len(template)} template nodes cannot each have one of {len(scene)} scene nodes: "
@@ -97,7 +105,9 @@ def _match_points(template: ARG, scene: ARG, options: Options) -> Match:
     alignment = Alignment(template.coordinates, scene.coordinates, options.invariance)
     translation = translate_points(template, scene, alignment, options)
     solution = _solve(translation, options)
-    return Match(template, scene, solution, translation, partial(PointJudge, alignment, translation))
+    return Match(
+        template, scene, solution, translation, partial(PointJudge, alignment, translation)
+    )
 
 
 def _match_segments(template: ARG, scene: ARG, options: Options) -> Match:
@@ -127,11 +137,15 @@ def _match_graphs(template: ARG, scene: ARG, options: Options) -> Match:
         chosen = widths.fitted(template, scene, start, spread)
         if all((abs(chosen[key] / before[key] - 1) < 0.3).all() for key in chosen):
             break
-    return Match(template, scene, solution, translation, partial(ModelJudge, translation, len(scene)))
+    return Match(
+        template, scene, solution, translation, partial(ModelJudge, translation, len(scene))
+    )
 
 
 def _solve(translation: Translation, options: Options) -> Solution:
-    return relax(translation.model()) if options.solver == "relaxation" else translation.solve(options)
+    return (
+        relax(translation.model()) if options.solver == "relaxation" else translation.solve(options)
+    )
 
 
 def _as_arg(graph: ARG | nx.Graph, what: str) -> ARG:

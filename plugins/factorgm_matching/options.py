@@ -76,7 +76,7 @@ class Options:
 def _all_pairs(count: int) -> Ints:
     """What the complete topology gives, without a tuple for each pair."""
     check_memory(30 * count**2, None, f"the complete topology on {count} nodes")
-    return np.column_stack(np.triu_indices(count, 1))
+    return np.argwhere(~np.tri(count, dtype=bool)).copy()
 
 
 def _is_width(value: object) -> bool:

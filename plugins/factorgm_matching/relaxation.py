@@ -21,7 +21,11 @@ ROUNDS = 200  # as in TR04-04
 def relax(model: fg.FactorGraph) -> Solution:
     """Solve a pairwise model whose nodes all have the same states."""
     beliefs = label_probabilities(model)
-    chosen = _one_to_one(beliefs, model.variables[0][-1] == -1) if model.constraints else beliefs.argmax(axis=1)
+    chosen = (
+        _one_to_one(beliefs, model.variables[0][-1] == -1)
+        if model.constraints
+        else beliefs.argmax(axis=1)
+    )
     assignment, tables = model.assignment(chosen), model.own_tables
     upper_bound = float(np.maximum.reduceat(tables.values, tables.start[:-1]).sum())
     mapping = np.fromiter(assignment.values(), np.int64)
@@ -45,7 +49,9 @@ def label_probabilities(model: fg.FactorGraph, rounds: int = ROUNDS) -> Floats:
         updated = np.where(beliefs > EXTINCT, beliefs, -np.inf)
         add_support(tables, pairs, beliefs, alive, updated)
         before, beliefs = beliefs, _normalised(updated, beliefs)
-        if np.allclose(np.maximum(before, EXTINCT), np.maximum(beliefs, EXTINCT), rtol=0, atol=1e-9):
+        if np.allclose(
+            np.maximum(before, EXTINCT), np.maximum(beliefs, EXTINCT), rtol=0, atol=1e-9
+        ):
             break
     return beliefs
 
@@ -62,5 +68,7 @@ def _one_to_one(beliefs: Floats, last_may_repeat: bool) -> Ints:
 
     copies = np.repeat(beliefs[:, -1:], len(beliefs) if last_may_repeat else 0, axis=1)
     scores = np.hstack([beliefs, copies])
-    _, columns = linear_sum_assignment(np.exp(scores) + 1e-9 * np.maximum(scores, EXTINCT), maximize=True)
+    _, columns = linear_sum_assignment(
+        np.exp(scores) + 1e-9 * np.maximum(scores, EXTINCT), maximize=True
+    )
     return np.minimum(columns, beliefs.shape[1] - 1)

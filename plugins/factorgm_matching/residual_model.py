@@ -38,14 +38,18 @@ class ResidualModel(Translation):
 
     def model(self) -> fg.FactorGraph:
         count, scene_size = self._shape
-        states = np.append(np.arange(scene_size), UNMATCHED)[: scene_size + self._options.allow_unmatched]
+        states = np.append(np.arange(scene_size), UNMATCHED)[
+            : scene_size + self._options.allow_unmatched
+        ]
         everything = Ragged(np.arange(count + 1) * len(states), np.tile(states, count))
         return self._build(everything, self._pairs, self._terms)
 
     def reduced_model(self) -> fg.FactorGraph:
         """Without the candidates that are worse than none, and the tables that are all zeros."""
         count, felt = self._shape[0], self._terms[:, 1] > 0
-        pairs, terms = (self._pairs, self._terms) if felt.all() else (self._pairs[felt], self._terms[felt])
+        pairs, terms = (
+            (self._pairs, self._terms) if felt.all() else (self._pairs[felt], self._terms[felt])
+        )
         if self._options.allow_unmatched:
             candidates = self._candidates(np.bincount(pairs.ravel(), terms[:, 0].repeat(2), count))
         else:
@@ -64,10 +68,14 @@ class ResidualModel(Translation):
         from scipy.optimize import linear_sum_assignment
 
         count, scene_size = self._shape
-        unary = self._score(*np.divmod(np.arange(count * scene_size), scene_size))[0].reshape(self._shape)
+        unary = self._score(*np.divmod(np.arange(count * scene_size), scene_size))[0].reshape(
+            self._shape
+        )
         kept = np.zeros(self._shape, bool)
         np.put_along_axis(kept, np.argsort(-unary)[:, : max(10, 1000 // count)], True, axis=1)
-        self.start = linear_sum_assignment(-unary)[1] if self._options.one_to_one else unary.argmax(axis=1)
+        self.start = (
+            linear_sum_assignment(-unary)[1] if self._options.one_to_one else unary.argmax(axis=1)
+        )
         kept[np.arange(count), self.start] = True
         # A mapping with a dropped candidate scores at most this. It may well be below the best.
         loss = (unary.max(axis=1) - np.where(kept, -np.inf, unary).max(axis=1)).min()
@@ -81,5 +89,7 @@ class ResidualModel(Translation):
         unary, residuals = self._score(np.arange(len(sizes)).repeat(sizes), partners)
         values = np.empty(entries)
         values[: len(partners)] = np.where(partners >= 0, unary, 0.0)
-        fill_pair_tables(residuals.T.copy(), candidates, pairs, terms, self._bounded, values[len(partners) :])
+        fill_pair_tables(
+            residuals.T.copy(), candidates, pairs, terms, self._bounded, values[len(partners) :]
+        )
         return pairwise_model(candidates.rows(), pairs, values, True, self._options.one_to_one)

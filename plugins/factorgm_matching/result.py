@@ -43,7 +43,12 @@ class Match:
     """
 
     def __init__(
-        self, template: ARG, scene: ARG, solution: Solution, translation: Translation, judge: Callable[[Ints], Judge]
+        self,
+        template: ARG,
+        scene: ARG,
+        solution: Solution,
+        translation: Translation,
+        judge: Callable[[Ints], Judge],
     ) -> None:
         self.template, self.scene = template, scene
         self.mapping, self.log_score, self.upper_bound, self.proved_optimal = solution

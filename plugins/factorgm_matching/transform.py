@@ -22,7 +22,9 @@ class Transform:
     def __call__(self, points: ArrayLike) -> Floats:
         array, size = as_floats(points, "points"), len(self.matrix) - 1
         if array.shape[-1:] != (size,):
-            raise FactorGMError(f"points have shape {array.shape}, but need {size} coordinates each")
+            raise FactorGMError(
+                f"points have shape {array.shape}, but need {size} coordinates each"
+            )
         return array @ self.matrix[:size, :size].T + self.matrix[:size, size]
 
 

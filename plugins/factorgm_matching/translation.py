@@ -36,10 +36,11 @@ class Translation(ABC):
         return self.model()
 
     def solve(self, options: Options) -> Solution:
+        model = self.reduced_model()
         start = None if self.start is None else dict(enumerate(self.start.tolist()))
         try:
             best = fg.most_probable(
-                self.reduced_model(), start=start, effort=self.effort, time_limit=options.time_limit
+                model, start=start, effort=self.effort, time_limit=options.time_limit
             )
         except fg.ImpossibleEvidenceError:
             raise fg.ImpossibleEvidenceError(

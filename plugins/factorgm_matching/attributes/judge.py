@@ -6,8 +6,10 @@ import numpy as np
 
 import factorgm as fg
 from factorgm.kernels.arrays import Floats, Ints
+from factorgm.model.numbers import log_sum_exp
 from factorgm_matching.translation import Translation
 
+_MOST_SURPRISE = 2.0  # a table's best entry tells at most this much more than its being the best
 _RIVAL_EFFORT = 2e8  # for all nodes together
 
 
@@ -16,26 +18,21 @@ class ModelJudge:
         self._translation, self._scene_size, self._mapping = translation, scene_size, mapping
 
     def found(self) -> bool:
-        """Whether the mapping is perfect, or hardly any of all mappings would fit as well by chance."""
-        from scipy.special import gammaincc
-
-        mapping = self._mapping
-        size, matched = self._scene_size, int((mapping >= 0).sum())
-        perfect, log_chance, graded = matched == len(mapping), 0.0, []
+        """Whether the mapping is perfect, or beats chance by more than there are mappings to try."""
+        mapping, size = self._mapping, self._scene_size
+        matched = int((mapping >= 0).sum())
+        perfect = matched == len(mapping)
+        evidence = -math.log(math.comb(len(mapping), matched) * size**matched)
         for factor in self._translation.model().factors:
             partners = tuple(mapping[list(factor.variables)])
             if isinstance(factor, fg.Factor) and min(partners) >= 0:
-                logs = factor.log_table[(slice(size),) * len(partners)]
-                perfect &= logs[partners] >= -1e-9
-                chance = float(np.mean(logs >= logs[partners]))
-                if logs[partners] < -1e-9:
-                    graded.append(chance)
-                else:
-                    log_chance += math.log(chance)
-        if graded:  # Fisher's method: a product of p-values is not itself one
-            log_chance += math.log(max(gammaincc(len(graded), -np.log(graded).sum()), 1e-300))
-        log_mappings = math.log(math.comb(len(mapping), matched) * size**matched)
-        return bool(perfect or (matched > 0 and log_mappings + log_chance < math.log(0.1)))
+                logs = factor.log_table[(slice(size),) * len(partners)].copy()
+                own, logs[partners] = logs[partners], logs[partners] - _MOST_SURPRISE
+                perfect &= own >= -1e-9
+                if own == -np.inf:
+                    return False
+                evidence += own - float(log_sum_exp(logs.ravel(), axis=0)) + math.log(logs.size)
+        return bool(perfect or evidence > math.log(100))
 
     def confidence(self) -> Floats:
         return confidence_among_rivals(self._translation.model(), self._mapping)
@@ -52,7 +49,9 @@ def confidence_among_rivals(model: fg.FactorGraph, mapping: Ints) -> Floats:
         start = dict(enumerate(mapping.tolist())) | {node: states[-1]}
         try:
             others = [state != partner for state in states]
-            rival = fg.most_probable(model, {node: others}, start=start, effort=_RIVAL_EFFORT / len(mapping))
+            rival = fg.most_probable(
+                model, {node: others}, start=start, effort=_RIVAL_EFFORT / len(mapping)
+            )
         except (fg.ImpossibleEvidenceError, fg.TooLargeError):
             continue
         scores[tuple(rival.assignment.values())] = rival.log_score  # type: ignore[arg-type]

@@ -49,15 +49,22 @@ class AttributeModel(Translation):
         template, scene, options = self._template, self._scene, self._options
         what = f"a model of {len(self._pairs)} pairs in a scene of {len(scene)}"
         check_memory((len(self._pairs) + 4) * (len(scene) + 1) ** 2, None, what)
-        loops = np.flatnonzero(template.adjacency.diagonal()) if template.adjacency is not None else []
+        loops = (
+            np.flatnonzero(template.adjacency.diagonal()) if template.adjacency is not None else []
+        )
         with_unaries = bool(template.nodes) or options.allow_unmatched or len(loops) > 0
         size = len(scene) + options.allow_unmatched
         nodes = len(template) if with_unaries else 0
         values = np.empty(nodes * size + len(self._pairs) * size**2)
-        unary, binary = values[: nodes * size].reshape(nodes, size), values[nodes * size :].reshape(-1, size, size)
+        unary, binary = (
+            values[: nodes * size].reshape(nodes, size),
+            values[nodes * size :].reshape(-1, size, size),
+        )
 
         if with_unaries:
-            compared = [(("node", key), own, scene.nodes[key]) for key, own in template.nodes.items()]
+            compared = [
+                (("node", key), own, scene.nodes[key]) for key, own in template.nodes.items()
+            ]
             unary[:] = self._at_cutoff("node", 1)
             unary[:, : len(scene)] = self._compare(compared, (nodes, len(scene)))
         for node in loops:
@@ -71,7 +78,9 @@ class AttributeModel(Translation):
             binary[first : first + block, : len(scene), : len(scene)] = tables
 
         states = (*range(len(scene)), UNMATCHED) if options.allow_unmatched else len(scene)
-        return pairwise_model([states] * len(template), self._pairs, values, with_unaries, options.one_to_one)
+        return pairwise_model(
+            [states] * len(template), self._pairs, values, with_unaries, options.one_to_one
+        )
 
     def _edge_tables(self, pairs: Ints) -> Floats:
         template, scene = self._template, self._scene

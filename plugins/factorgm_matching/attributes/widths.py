@@ -76,10 +76,16 @@ def k_rule(template: ARG, scene: ARG, k: float) -> Widths:
     for key, own, other in numeric(template, scene):
         # As in the paper's tables, a scene node paired with itself counts.
         ours = _samples(template, own)
-        theirs = other.reshape(-1, other.shape[-1]) if scene.adjacency is None else _samples(scene, other)
+        theirs = (
+            other.reshape(-1, other.shape[-1])
+            if scene.adjacency is None
+            else _samples(scene, other)
+        )
         largest = np.zeros(own.shape[-1])
         if len(ours) and len(theirs):
-            largest = np.maximum(ours.max(axis=0) - theirs.min(axis=0), theirs.max(axis=0) - ours.min(axis=0))
+            largest = np.maximum(
+                ours.max(axis=0) - theirs.min(axis=0), theirs.max(axis=0) - ours.min(axis=0)
+            )
         widths[key] = np.where(largest > 0, largest / k, 1.0)
     return widths
 
@@ -105,7 +111,9 @@ def summary(widths: Widths) -> Any:
     distinct = {width for own in widths.values() for width in own.tolist()}
     if len(distinct) < 2:
         return distinct.pop() if distinct else None
-    return {name: own.item() if len(own) == 1 else own.tolist() for (_, name), own in widths.items()}
+    return {
+        name: own.item() if len(own) == 1 else own.tolist() for (_, name), own in widths.items()
+    }
 
 
 def _edge_mask(arg: ARG) -> np.ndarray:

@@ -56,7 +56,9 @@ def parse(text: str) -> fg.FactorGraph:
     np.subtract.at(values, (first[node[a]] + place[a])[a == b], edges[a == b, 2])
     within = (place[a] * sizes[node[b]] + place[b])[coupled]
     np.subtract.at(values, start[table] + within, edges[coupled, 2])
-    return pairwise_model(np.split(partners, first[1:])[:left], pairs, values, True, one_to_one=True)
+    return pairwise_model(
+        np.split(partners, first[1:])[:left], pairs, values, True, one_to_one=True
+    )
 
 
 def _rows(text: str, letter: str, columns: int) -> Floats:

@@ -78,11 +78,15 @@ def refine(
     log_volume: float,
     family: Family,
     rounds: int,
+    best: float,
     noise_range: tuple[float, float],
     poses: Poses,
     work: Scratch,
 ) -> None:
-    """Improve each pose in place, from its ``noise`` and ``matched``, and set its evidence."""
+    """Improve each pose in place, from its ``noise`` and ``matched``, and set its evidence.
+
+    A pose that, at its present pace, will not come near the ``best`` evidence is left as it is.
+    """
     count, size = template.shape
     for pose in range(len(poses.fits)):
         fit, whitening, partners = poses.fits[pose], poses.whitening[pose], poses.partners[pose]
@@ -94,17 +98,22 @@ def refine(
         log_det, reach, price, settled = size * math.log(fit.noise), fit.noise, np.inf, False
         for round_ in range(rounds + 1):
             last = settled or round_ == rounds
+            weighed = last or (round_ > 0 and round_ % 2 == 0)
             multiply(template, poses.linear[pose], False, work.template[0])
             _find_partners(poses.shift[pose], whitening, reach, family, cloud, partners, work)
             spare = max(len(cloud.points) - fit.matched, 0.0) + 1
             odds = math.log((fit.matched + 1) / (count - fit.matched + _MISSING) / spare)
             fit.log_odds = odds + log_volume - log_det - size / 2 * math.log(2 * math.pi)
-            log_z, matched = _associate(fit.log_odds, family, last, partners, poses.chances[pose], work)
-            if last:
-                prior = log_prior_of_count(matched, count, len(cloud.points))
+            log_z, matched = _associate(
+                fit.log_odds, family, (last, weighed), partners, poses.chances[pose], work
+            )
+            if weighed:
+                earlier, prior = fit.evidence, log_prior_of_count(matched, count, len(cloud.points))
                 fit.evidence = log_z - matched * odds + prior - price + family.log_prior
-                fit.matched = matched
-                break
+                best = max(best, fit.evidence)
+                if last or (round_ > 3 and fit.evidence + 4 * (fit.evidence - earlier) < best - 4):
+                    fit.matched = matched
+                    break
             before = fit.noise
             settled, fit.matched = abs(matched - fit.matched) < 0.05, matched
             price = _refit(template, cloud.points, family, noise_range, poses, pose, work)
@@ -152,11 +161,17 @@ def _find_partners(
 
 @helper
 def _associate(
-    log_odds: float, family: Family, last: bool, partners: Ints, chances: Floats, work: Scratch
+    log_odds: float,
+    family: Family,
+    care: tuple[bool, bool],
+    partners: Ints,
+    chances: Floats,
+    work: Scratch,
 ) -> tuple[float, float]:
     """Each pair's chance, given that no point is used twice, by belief propagation.
 
-    Returns the log of the total weight of all pairings, and the expected number of pairs. See
+    ``care`` says whether to take more turns, and whether to find the log of the total weight of all
+    pairings. Returns that log, and the expected number of pairs. See
     Williams and Lau, *Approximate evaluation of marginal association probabilities with belief
     propagation*, 2014.
     """
@@ -171,9 +186,9 @@ def _associate(
                 cost = (_TAIL + size) * math.log(1 + square / _TAIL) if family.elastic else square
                 weights[i, k] = math.exp(log_odds - excess - cost / 2)
     log_z = matched = 0.0
-    turns = 10 if last else 3
+    turns = 10 if care[0] else 3
     for turn in range(turns):
-        closing, matched = last and turn == turns - 1, 0.0
+        closing, matched = care[1] and turn == turns - 1, 0.0
         for i in range(len(partners)):
             total = 1.0
             for k in range(NEAREST):
@@ -196,7 +211,7 @@ def _associate(
     return log_z + matched * excess, matched
 
 
-@kernel
+@helper
 def log_prior_of_count(matched: float, count: int, scene_count: int) -> float:
     """The log chance of any one pairing that has so many pairs."""
     which = math.lgamma(matched + 1) + math.lgamma(count - matched + _MISSING)
@@ -331,5 +346,7 @@ def _settle_noise(
     shaped = 0.998 if family.elastic else 0.0
     for a in range(size):
         for b in range(size):
-            covariance[a, b] = variance * (shaped * covariance[a, b] / total + (1 - shaped) * (a == b))
+            covariance[a, b] = variance * (
+                shaped * covariance[a, b] / total + (1 - shaped) * (a == b)
+            )
     return variance

@@ -20,7 +20,9 @@ class Cloud(NamedTuple):
 
 
 @kernel
-def index_cloud(points: Floats, columns: Floats, first_in_slab: Ints, slabs_per_unit: float) -> None:
+def index_cloud(
+    points: Floats, columns: Floats, first_in_slab: Ints, slabs_per_unit: float
+) -> None:
     slab = 0
     for s in range(len(points)):
         for axis in range(3):

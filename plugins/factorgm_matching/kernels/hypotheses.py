@@ -75,8 +75,12 @@ def propose(
             if has_normal:
                 set_normal(frame, 1.0 - 2 * mirror)
             # A shrunken template has its points close together, and so near one scene point.
-            these_odds = _odds(anchors.probes, frame, cloud, min(radius, 2 * scale * anchors.radius))
+            these_odds = _odds(
+                anchors.probes, frame, cloud, min(radius, 2 * scale * anchors.radius)
+            )
             work += 100
+            if these_odds > odds[worst]:
+                these_odds /= 1 + _misfit(anchors.points, points, tolerance, scale, chosen)
             if these_odds > odds[worst]:
                 odds[worst] = these_odds
                 for k in range(frame.size):
@@ -125,6 +129,19 @@ def _allowed(
 
 
 @helper
+def _misfit(
+    anchors: Floats, points: Floats, tolerance: Tolerance, scale: float, chosen: Ints
+) -> float:
+    """How much of the slack the chosen points use up. With no probes, it is all there is to go by."""
+    scale, total = min(max(scale, tolerance.least_scale), tolerance.most_scale), 0.0
+    for a in range(len(chosen) if tolerance.stretch < 1 else 0):
+        for b in range(a):
+            length = math.sqrt(squared_distance(points, chosen[a], points, chosen[b]))
+            total += (length - scale * math.sqrt(squared_distance(anchors, a, anchors, b))) ** 2
+    return total / tolerance.slack**2
+
+
+@helper
 def set_normal(frame: Floats, sign: float) -> None:
     """Complete a frame in two or three dimensions with a normal as long as its first axis."""
     u, v = frame[1], frame[2]
@@ -156,8 +173,3 @@ def _odds(probes: Floats, frame: Floats, cloud: Cloud, radius: float) -> float:
         if odds < _HOPELESS:
             return 0.0
     return odds
-
-
-@kernel
-def complete_frame(frame: Floats) -> None:
-    set_normal(frame, 1.0)

@@ -26,7 +26,9 @@ def whole_shape(alignment: Alignment) -> Placement:
     nearest = distances(moved, alignment.scene).argmin(axis=1)[:, None]
     family = INVARIANCES["upright"].families[-1]
     chances = np.ones(nearest.shape)
-    return Placement(-np.inf, family, moved, scale * linear, noise, linear / noise, 0.0, nearest, chances)
+    return Placement(
+        -np.inf, family, moved, scale * linear, noise, linear / noise, 0.0, nearest, chances
+    )
 
 
 def _core(points: Floats) -> tuple[Floats, float, float]:
@@ -71,7 +73,10 @@ def bent_placement(alignment: Alignment, mapping: Ints) -> Placement | None:
     residuals = partners - moved[matched]
     if not radius or not residuals.any():
         return None
-    squares, linear = np.square(distances(moved, moved[matched]) / radius), offsets @ offsets[matched].T
+    squares, linear = (
+        np.square(distances(moved, moved[matched]) / radius),
+        offsets @ offsets[matched].T,
+    )
     fits = []
     for reach in (0.4, 0.8):
         for strength in (1, 4, 16, 64):
@@ -79,7 +84,9 @@ def bent_placement(alignment: Alignment, mapping: Ints) -> Placement | None:
             precision = np.linalg.inv(covariance[matched] + np.eye(count))
             pull = precision @ residuals
             variance = (residuals * pull).sum() / residuals.size
-            log_det = np.linalg.slogdet(precision)[1] - count * math.log(2 * math.pi * math.e * variance)
+            log_det = np.linalg.slogdet(precision)[1] - count * math.log(
+                2 * math.pi * math.e * variance
+            )
             placed = moved + covariance @ pull
             placed[matched] = partners - pull / precision.diagonal()[:, None]
             fits.append((size / 2 * log_det, math.sqrt(variance), placed))
@@ -89,5 +96,11 @@ def bent_placement(alignment: Alignment, mapping: Ints) -> Placement | None:
     log_volume = scene.log_volume + size * math.log(scene.unit)
     evidence = log_likelihood + count * log_volume - _PRICE_OF_POSE
     evidence += log_prior_of_count(float(count), len(mapping), len(alignment.scene))
-    settled = Alignment(placed, alignment.scene, "upright").refined(Transform("upright", np.eye(size + 1)), noise)
-    return settled[0]._replace(evidence=evidence, family=settled[0].family._replace(shear=np.inf)) if settled else None
+    settled = Alignment(placed, alignment.scene, "upright").refined(
+        Transform("upright", np.eye(size + 1)), noise
+    )
+    return (
+        settled[0]._replace(evidence=evidence, family=settled[0].family._replace(shear=np.inf))
+        if settled
+        else None
+    )

@@ -20,6 +20,7 @@ class Stage(NamedTuple):
     slack: float  # on distances, in neighbourhoods
     stretch: float = 0.0  # from 1 on, the anchors fix a whole affine map
     most_work: float = 1e9  # of the whole search, by the end of this stage
+    pool: int = 12  # hypotheses refined from one set of anchors
 
     def scales(self, template: Spread, scene: Spread) -> tuple[float, float]:
         if self.scale < math.inf:
@@ -52,28 +53,32 @@ def _turning(
     stages = [
         Stage(math.inf, range(2), exact, 1.0, 0.6),
         Stage(9, range(2, 5), exact, 1.0, 0.9),
-        Stage(2, range(5, 14), exact, 1.0, 0.9),
+        Stage(0, range(5, 14), exact, 1.0, 0.9),
     ]
     if scaled:
         similar, near = _family(0.7 * scaled), 1.35
-        loose = _family(0.6 * sheared, True, 0.2, True) if sheared else _family(0.3 * scaled, elastic=True)
+        loose = (
+            _family(0.6 * sheared, True, 0.2, True)
+            if sheared
+            else _family(0.3 * scaled, elastic=True)
+        )
         families += [similar, loose]
         stages.insert(2, Stage(9, range(3), similar, math.inf, 0.3, 0.05))
-        stages.append(Stage(2, range(2), loose, math.inf, 0.3, 0.1))
-        stages.append(Stage(0, range(3, 12), similar, math.inf, 0.3, 0.05))
+        stages.append(Stage(0, range(2), loose, math.inf, 0.3, 0.1))
+        stages.append(Stage(-2, range(3, 12), similar, math.inf, 0.3, 0.05))
     stages.insert(1, Stage(12, range(2), loose, near, 0.3, 0.1))
-    stages.insert(4 if scaled else 3, Stage(7, range(2, 8), loose, near, 0.3, 0.1))
+    stages.insert(4 if scaled else 3, Stage(5, range(2, 8), loose, near, 0.3, 0.1))
     if sheared:
         families.append(_family(0.4 * sheared, shear=0.3))
-        stages.append(Stage(-2, range(4), families[-1], math.inf, 0.3, 2.0, 4e9 * sheared**2))
+        stages.append(Stage(-4, range(4), families[-1], math.inf, 0.3, 2.0, 4e9 * sheared**2))
     return Invariance(True, mirrors, tuple(families), tuple(stages))
 
 
 def _upright() -> Invariance:
     exact, loose = _family(1.0, turns=False), _family(1.0, True, 0.15, True, turns=False)
     stages = (
-        Stage(math.inf, range(1), exact, math.inf, 0.3, 0.05),
-        Stage(9, range(1, 12), exact, math.inf, 0.3, 0.05),
+        Stage(math.inf, range(1), exact, math.inf, 0.3, 0.05, pool=3),
+        Stage(9, range(12), exact, math.inf, 0.3, 0.05),
         Stage(9, range(4), loose, math.inf, 0.3, 0.1),
     )
     return Invariance(False, False, (exact, loose), stages)

@@ -12,7 +12,11 @@ from factorgm_matching.transform import Transform, fit_transform
 from factorgm_matching.translation import Translation
 
 _FOUND = 0.0  # the evidence at which a pose is likelier than chance
-_UNSEEN = -6.0  # the evidence of all poses that were not refined, together
+
+# Calibrated on random patterns with heavy noise.
+_SHARPNESS = 1.15
+_UNSURE = 0.89  # the most that a pose no better than chance can give
+_UNSEEN = -12.0  # the evidence of all poses that were not refined, together
 _NEGLIGIBLE = 8.0  # a pose this far below the best has no say
 
 
@@ -27,10 +31,10 @@ class PointJudge:
     def confidence(self) -> Floats:
         placements, mapping = self._placements, self._mapping
         evidence = np.array([_UNSEEN, *(placement.evidence for placement in placements)])
-        weights = np.exp(evidence - evidence.max())
+        weights = np.exp(_SHARPNESS * (evidence - evidence.max()))
         blind = np.full(len(mapping), 1 / (len(self._alignment.scene) + 1))
         chances = [blind, *(_chance_of(mapping, placement) for placement in placements)]
-        return np.clip(weights @ chances / weights.sum(), 0, 1)
+        return np.clip(weights @ chances / weights.sum(), 0, 1 if evidence.max() > -1 else _UNSURE)
 
     def transform(self) -> Transform | None:
         kind = self._alignment.invariance
@@ -40,8 +44,16 @@ class PointJudge:
         return self._fit("isometry" if kind == "auto" else kind)
 
     def _fit(self, kind: str) -> Transform | None:
-        template, scene, matched = self._alignment.template, self._alignment.scene, self._mapping >= 0
-        return fit_transform(kind, template[matched], scene[self._mapping[matched]]) if matched.any() else None
+        template, scene, matched = (
+            self._alignment.template,
+            self._alignment.scene,
+            self._mapping >= 0,
+        )
+        return (
+            fit_transform(kind, template[matched], scene[self._mapping[matched]])
+            if matched.any()
+            else None
+        )
 
     @cached_property
     def _explanation(self) -> Placement | None:
@@ -56,7 +68,9 @@ class PointJudge:
     def _placements(self) -> list[Placement]:
         """Best first, each pose of each family once."""
         alignment, mapping = self._alignment, self._mapping
-        poses = [p for p in alignment.poses if p.evidence > alignment.poses[0].evidence - _NEGLIGIBLE]
+        poses = [
+            p for p in alignment.poses if p.evidence > alignment.poses[0].evidence - _NEGLIGIBLE
+        ]
         found = [alignment.place(pose) for pose in poses]
         kind = "affine" if alignment.invariance == "auto" else alignment.invariance
         if transform := self._fit(kind):
@@ -72,8 +86,12 @@ class PointJudge:
 
 
 def _chance_of(mapping: Ints, placement: Placement) -> Floats:
-    own = (placement.chances * (placement.partners == mapping[:, None])).sum(axis=1)
-    return np.where(mapping >= 0, own, 1 - placement.chances.sum(axis=1))
+    # The pose was fitted to these very pairs, which makes them look surer than they are.
+    chances, none = placement.chances**0.8, np.maximum(1 - placement.chances.sum(axis=1), 0) ** 0.8
+    own = np.where(
+        mapping >= 0, (chances * (placement.partners == mapping[:, None])).sum(axis=1), none
+    )
+    return own / (chances.sum(axis=1) + none)
 
 
 def _are_same(first: Placement, second: Placement) -> bool:

@@ -11,7 +11,10 @@ from factorgm_matching.residual_model import ResidualModel
 
 _MOST_CANDIDATES = 10
 _NEIGHBOURS = 5
-TUNE = dict(kap=6.0, un=1.0, thr=0.8, us=0.02)
+
+# Of the elastic model. A node's pairs together can earn 10.
+_NODE_REWARD, _PRICE_OF_MATCH = 1.0, 0.8
+_NODE_WIDTH, _PAIR_WIDTH = 7.0, 6.0  # in units of the noise; for a pair one radius long
 
 
 class _PointModel(ResidualModel):
@@ -29,9 +32,14 @@ class _PointModel(ResidualModel):
 
     def _within(self, gates: Floats, unary_top: float) -> Ragged:
         count = len(self._moved)
-        start, items = np.empty(count + 1, np.int64), np.empty(count * (_MOST_CANDIDATES + 1), np.int64)
+        start, items = (
+            np.empty(count + 1, np.int64),
+            np.empty(count * (_MOST_CANDIDATES + 1), np.int64),
+        )
         scratch = np.empty(_MOST_CANDIDATES)
-        if not nearest_within(self._moved, self._scene, gates, self.start, scratch, Ragged(start, items)):
+        if not nearest_within(
+            self._moved, self._scene, gates, self.start, scratch, Ragged(start, items)
+        ):
             self.dropped_bound = float(count * max(unary_top, 0) + self._terms[:, 0].sum())
         return Ragged(start, items[: start[-1]])
 
@@ -74,12 +82,12 @@ class ElasticModel(_PointModel):
         total = np.bincount(pairs.ravel(), closeness.repeat(2), count)
         terms = np.empty((len(pairs), 3))
         terms[:, 0] = terms[:, 1] = 5 * closeness * (1 / total[first] + 1 / total[second])
-        terms[:, 2] = radius / (length + 0.3 * spacing) / TUNE['kap'] ** 2
+        terms[:, 2] = radius / (length + 0.3 * spacing) / _PAIR_WIDTH**2
         super().__init__((count, len(scene)), pairs, terms, True, options)
 
     def _score(self, nodes: Ints, partners: Ints) -> tuple[Floats, Floats]:
         squares, residuals = self._residuals(nodes, partners)
-        return TUNE['un'] / (1 + TUNE['us'] * squares) - TUNE['thr'], residuals
+        return _NODE_REWARD / (1 + squares / _NODE_WIDTH**2) - _PRICE_OF_MATCH, residuals
 
     def _candidates(self, pair_rewards: Floats) -> Ragged:
-        return self._within(np.full(len(self._moved), np.inf), TUNE['un'] - TUNE['thr'])
+        return self._within(np.full(len(self._moved), np.inf), _NODE_REWARD - _PRICE_OF_MATCH)

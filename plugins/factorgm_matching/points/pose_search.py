@@ -14,7 +14,6 @@ from factorgm_matching.points.invariances import Invariance, Stage
 from factorgm_matching.points.spread import Spread
 
 _PROBES = 24
-_POOL = 12  # hypotheses kept from one set of anchors
 _REACHES = (1.0, 1.0, 1.0, 0.5, 1.0, 0.7, 0.3)
 
 
@@ -33,12 +32,12 @@ class Pose(NamedTuple):
 def find_poses(template: Spread, scene: Spread, invariance: Invariance) -> list[Pose]:
     """Refined poses, best first. There are none if the points are too few to fix one."""
     search = PoseSearch(template, scene, invariance)
-    if min(len(template.points), len(scene.points)) < 2 or not template.radius * scene.radius:
+    if min(len(template.points), len(scene.points)) < 3 or not template.radius * scene.radius:
         return []
     if len(template.points) <= 1.2 * len(scene.points):
         return search.run()
     # Anchors from the smaller set are likelier to have partners.
-    for pose in PoseSearch(scene, template, invariance).run()[: 3 * _POOL]:
+    for pose in PoseSearch(scene, template, invariance).run()[:30]:
         parts = pose.parts()
         linear = np.linalg.pinv(parts.linear)
         noise = 1.5 * parts.fits["noise"] * np.linalg.norm(linear, 2)
@@ -64,7 +63,9 @@ class PoseSearch:
             for anchor_set in stage.anchor_sets[:pairs]:
                 if self._is_settled():
                     return self.best_first()
-                if self._work < stage.most_work and (not self._best or self._best.evidence < stage.doubt):
+                if self._work < stage.most_work and (
+                    not self._best or self._best.evidence < stage.doubt
+                ):
                     self._try(stage, anchor_set)
         return self.best_first()
 
@@ -77,7 +78,7 @@ class PoseSearch:
             return False
         count, best = min(len(self._template.points), len(self._scene.points)), self._best
         is_whole = best.batch.fits["matched"][best.number] > count - 0.5
-        if is_whole and best.evidence > (12 if best.family.elastic else 0.2 * count - 2):
+        if is_whole and best.evidence > (8 if best.family.elastic else 0.2 * max(count, 10) - 4):
             return True
         return best.evidence > 12 + 0.5 * count
 
@@ -96,7 +97,9 @@ class PoseSearch:
 
     def _propose(self, stage: Stage, anchor_set: int) -> tuple[Floats, Floats] | None:
         size = self._template.points.shape[1]
-        found = self._anchors(size + 1 if stage.stretch >= 1 or size not in (2, 3) else size, anchor_set)
+        found = self._anchors(
+            size + 1 if stage.stretch >= 1 or size not in (2, 3) else size, anchor_set
+        )
         if found is None:
             return None
         anchors, origin, inverse = found
@@ -110,7 +113,7 @@ class PoseSearch:
             -1.0 if self._invariance.turns else 0.9,
             2 if self._invariance.mirrors else 1,
         )
-        frames, odds = np.empty((_POOL + 1, inverse.shape[1] + 1, size)), np.zeros(_POOL)
+        frames, odds = np.empty((stage.pool + 1, inverse.shape[1] + 1, size)), np.zeros(stage.pool)
         chosen = np.empty(len(anchors.points), np.int64)
         first, step = 0, max(1, WORK_SLICE // (100 * len(scene.points) ** (len(chosen) - 1)))
         while first < len(scene.points) and self._work < stage.most_work:
@@ -142,7 +145,7 @@ class PoseSearch:
         frame[1:] -= frame[0]
         if len(corners) == size and size in (2, 3):
             frame = np.vstack([frame, frame[0]])
-            hypotheses.complete_frame(frame)
+            hypotheses.set_normal(frame, 1.0)
         axes = frame[1:]
         inverse = np.linalg.inv(axes) if len(axes) == size else np.linalg.pinv(axes)
         offsets = points - frame[0]
@@ -150,7 +153,11 @@ class PoseSearch:
         nearness = np.square(points[:, None] - points[corners]).sum(axis=2).min(axis=1)
         others = nearness.argsort()[len(corners) :]
         probes = offsets[others[:: max(1, min(len(others) // _PROBES, 4))][:_PROBES]] @ inverse
-        return Anchors(points[corners], probes, self._template.even_neighbourhood), frame[0], inverse
+        return (
+            Anchors(points[corners], probes, self._template.even_neighbourhood),
+            frame[0],
+            inverse,
+        )
 
     def _first_noise(self, family: Family) -> float:
         return (0.6 if family.elastic else 0.35) * self._scene.neighbourhood
@@ -161,7 +168,10 @@ class PoseSearch:
         linear, shift = guesses
         template, count = self._template.points, len(linear)
         fits = np.empty(count, FIT)
-        fits["noise"], fits["matched"] = noise or self._first_noise(family), 0.8 * min(len(template), len(self._scene.points))
+        fits["noise"], fits["matched"] = (
+            noise or self._first_noise(family),
+            0.8 * min(len(template), len(self._scene.points)),
+        )
         rotation = np.zeros(linear.shape) + np.eye(linear.shape[1])
         if self._invariance.mirrors:
             rotation[:, 0, 0] = np.copysign(1.0, np.linalg.det(linear))
@@ -181,6 +191,7 @@ class PoseSearch:
             self._scene.log_volume,
             family,
             25 if family.elastic else 12,
+            self._best.evidence if self._best else -np.inf,
             (LEAST_NOISE, 1.2 * self._scene.neighbourhood),
             batch,
             self._scratch,

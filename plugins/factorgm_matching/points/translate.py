@@ -17,7 +17,9 @@ from factorgm_matching.translation import Translation
 _CONVINCING = 10.0  # evidence
 
 
-def translate_points(template: ARG, scene: ARG, alignment: Alignment, options: Options) -> Translation:
+def translate_points(
+    template: ARG, scene: ARG, alignment: Alignment, options: Options
+) -> Translation:
     pairs = options.pairs(template)
     if options.is_automatic:
         weak = not alignment.poses or alignment.poses[0].evidence < _CONVINCING
@@ -42,16 +44,24 @@ def _from_distances(
     template: ARG, scene: ARG, alignment: Alignment, pairs: Ints, options: Options
 ) -> Translation:
     """TR04-04's model. A pose, where one is needed, only rescales the template and seeds the search."""
-    is_searched = options.solver == "exact" and (options.one_to_one or options.topology == "complete")
-    needs_noise = options.solver == "exact" and options.allow_unmatched and options.sigma is options.k is None
+    is_searched = options.solver == "exact" and (
+        options.one_to_one or options.topology == "complete"
+    )
+    needs_noise = (
+        options.solver == "exact" and options.allow_unmatched and options.sigma is options.k is None
+    )
     best = None
     if (is_searched or needs_noise or options.invariance != "isometry") and alignment.poses:
         best = alignment.place(alignment.poses[0])
         template, scene = _comparable(alignment, best, template, scene)
+    elif options.invariance == "upright":
+        template, scene = _with_offsets(alignment.template), _with_offsets(alignment.scene)
     if needs_noise and best is not None:
         chosen = widths.given(template, scene, 1.5 * math.sqrt(2) * best.noise)
     else:
-        chosen = widths.chosen(template, scene, options) or widths.k_rule(template, scene, widths.DEFAULT_K)
+        chosen = widths.chosen(template, scene, options) or widths.k_rule(
+            template, scene, widths.DEFAULT_K
+        )
     model = AttributeModel(template, scene, pairs, chosen, options)
     if best is not None and is_searched:
         start = best.likeliest()
@@ -59,7 +69,9 @@ def _from_distances(
     return model
 
 
-def _comparable(alignment: Alignment, best: Placement, template: ARG, scene: ARG) -> tuple[ARG, ARG]:
+def _comparable(
+    alignment: Alignment, best: Placement, template: ARG, scene: ARG
+) -> tuple[ARG, ARG]:
     """Graphs whose edges the invariance leaves unchanged, once the pose is taken out."""
     if alignment.invariance in ("rigid", "upright"):  # distances would not tell a mirror image
         return _with_offsets(best.moved), _with_offsets(alignment.scene)

@@ -43,7 +43,9 @@ def find_segment_poses(template: Floats, scene: Floats) -> list[SegmentPose]:
             for placement in map(alignment.place, alignment.poses[: 10 * _GUESSES]):
                 shift = placement.moved[0] - alignment.template[0] @ placement.linear
                 moved = _ends(template) @ placement.linear + shift
-                if len(tried) < _GUESSES and all(abs(moved - other).max() > 3 * placement.noise for other in tried):
+                if len(tried) < _GUESSES and all(
+                    abs(moved - other).max() > 3 * placement.noise for other in tried
+                ):
                     tried.append(moved)
                     poses.append(_refine(moved.reshape(-1, 4), scene, placement.noise))
             poses.sort(key=lambda pose: -pose.evidence)
@@ -88,8 +90,12 @@ def _compare(moved: Floats, scene: Floats) -> LineFit:
     along, size = _directions(scene)
     own_along, own_size = _directions(moved)
     across = along[:, ::-1] * [-1, 1]
-    first, second = (end @ along.T - (scene[:, :2] * along).sum(axis=1) for end in (moved[:, :2], moved[:, 2:]))
-    low, high = (end @ across.T - (scene[:, :2] * across).sum(axis=1) for end in (moved[:, :2], moved[:, 2:]))
+    first, second = (
+        end @ along.T - (scene[:, :2] * along).sum(axis=1) for end in (moved[:, :2], moved[:, 2:])
+    )
+    low, high = (
+        end @ across.T - (scene[:, :2] * across).sum(axis=1) for end in (moved[:, :2], moved[:, 2:])
+    )
     run = np.where(second == first, 1e-100, second - first)
     start, end = (np.clip((np.clip(at, 0, size) - first) / run, 0, 1) for at in (first, second))
     overlap = (end - start) * abs(run) / np.maximum(own_size[:, None], size)
@@ -106,7 +112,7 @@ def _log_odds(fit: LineFit, moved: Floats, scene: Floats, noise: float) -> Float
     likelihood = -3 * np.log1p(spread / (4 * noise**2)) - math.log(2 * math.pi * noise**2)
     # Man-made scenes have few directions, so a quarter of the half turn counts as all of it.
     chance = len(scene) * (own_size + size) / (area * shorter * math.pi / 4)
-    return likelihood - np.log(chance) + np.log(3 * (4 * fit.overlap**2 + 1e-4))
+    return likelihood - np.log(chance) + np.log(8 * fit.overlap + 1e-3)
 
 
 def _correct(
@@ -118,7 +124,9 @@ def _correct(
     places = np.concatenate([each[nodes, partners] for each in fit.places])[:, None]
     own = np.tile(moved[nodes], (2, 1))
     centre, radius = _ends(moved).mean(axis=0), _ends(moved).std(axis=0).max()
-    points = np.column_stack([(own[:, :2] + places * (own[:, 2:] - own[:, :2]) - centre) / radius, np.ones(len(own))])
+    points = np.column_stack(
+        [(own[:, :2] + places * (own[:, 2:] - own[:, :2]) - centre) / radius, np.ones(len(own))]
+    )
     design = (points[:, :, None] * across[:, None, :]).reshape(-1, 6)
     weights = 5 / (4 + np.square(offsets / noise))
     prior = np.eye(6) * ((noise / (0.03 * radius)) ** 2 + 1e-9)

@@ -12,7 +12,9 @@ from factorgm_matching.transform import Transform, fit_transform
 
 
 class SegmentJudge:
-    def __init__(self, template: Floats, scene: Floats, poses: list[SegmentPose] | None, mapping: Ints) -> None:
+    def __init__(
+        self, template: Floats, scene: Floats, poses: list[SegmentPose] | None, mapping: Ints
+    ) -> None:
         self._template, self._scene, self._mapping = template, scene, mapping
         self._poses = find_segment_poses(template, scene) if poses is None else poses
 
@@ -28,7 +30,9 @@ class SegmentJudge:
     def transform(self) -> Transform | None:
         matched = self._mapping >= 0
         if self._explanation is not None:
-            return fit_transform("affine", self._template.reshape(-1, 2), self._explanation.moved.reshape(-1, 2))
+            return fit_transform(
+                "affine", self._template.reshape(-1, 2), self._explanation.moved.reshape(-1, 2)
+            )
         if not matched.any():
             return None
         partners = self._scene[self._mapping[matched]]
@@ -38,7 +42,9 @@ class SegmentJudge:
     def _explanation(self) -> SegmentPose | None:
         """The best pose that agrees with the mapping."""
         matched = self._mapping >= 0
-        agreeing = (p for p in self._poses if matched.any() and self._chances(p)[matched].mean() > 0.4)
+        agreeing = (
+            p for p in self._poses if matched.any() and self._chances(p)[matched].mean() > 0.4
+        )
         return next(agreeing, None)
 
     def _chances(self, pose: SegmentPose) -> Floats:

@@ -1,0 +1,61 @@
+"""What every benchmark shares. Import it first: it pins all libraries to one thread."""
+
+import os
+
+for _name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "FACTORGM"):
+    os.environ[f"{_name}_NUM_THREADS"] = "1"
+
+import math  # noqa: E402
+import statistics  # noqa: E402
+import subprocess  # noqa: E402
+import sys  # noqa: E402
+import time  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def timed(function, *arguments):
+    """The seconds that a call takes, and its result."""
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+def race(functions, repeats):
+    """Each function's median seconds. They take turns, so a slow spell hits all alike."""
+    for function in functions:
+        function()
+    rounds = [[timed(function)[0] for function in functions] for _ in range(repeats)]
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def peak_memory(program):
+    """The peak resident bytes of a new Python process, and what it printed."""
+    report = "; print(next(s for s in open('/proc/self/status') if 'VmHWM' in s).split()[1])"
+    *output, kilobytes = subprocess.check_output(
+        [sys.executable, "-c", program + report], cwd=ROOT / "benchmarks", text=True
+    ).splitlines()
+    return 1024 * int(kilobytes), "\n".join(output)
+
+
+def geometric_mean(values):
+    return math.exp(statistics.fmean(map(math.log, values)))
+
+
+def ms(seconds):
+    return f"{1000 * seconds:,.0f} ms" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
+
+
+def times(ratio):
+    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.2g}x"
+
+
+def header(*columns):
+    print()
+    row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

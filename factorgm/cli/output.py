@@ -1,0 +1,76 @@
+"""What commands print and save."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from factorgm.model.files import replacing
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+_PLAIN_FROM = 200  # rows: laying out a longer table would take longer than the query
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    rows = [[_printable(cell) for cell in row] for row in rows]
+    if len(rows) >= _PLAIN_FROM:
+        widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in [headers, *rows])
+        click.echo("\n".join(lines))
+        return
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(
+        *(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 10_000
+    console.print(table)
+
+
+def score_line(log_score: float, upper_bound: float, proved_optimal: bool) -> str:
+    proof = (
+        "proved optimal" if proved_optimal else f"not proved optimal; upper bound {upper_bound:.9g}"
+    )
+    return f"log score {log_score:.9g} ({proof})"
+
+
+def as_json_text(record: dict[str, Any]) -> str:
+    """JSON has no infinities, so they become null."""
+    finite = {
+        k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in record.items()
+    }
+    return json.dumps(finite)
+
+
+def save(path: str, record: dict[str, Any], rows: Iterable[Sequence[Any]]) -> None:
+    """Write ``record`` to a .json file, or ``rows`` as CSV to any other; whole or not at all."""
+    text = io.StringIO()
+    if path.lower().endswith(".json"):
+        text.write(as_json_text(record) + "\n")
+    else:
+        csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+    with replacing(path) as draft:
+        draft.write_bytes(text.getvalue().encode())
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from running a name as a formula."""
+    return (
+        f"'{cell}"
+        if isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r"))
+        else cell
+    )
+
+
+def _printable(cell: str) -> str:
+    """Keep a terminal from obeying control characters in a name."""
+    return cell if cell.isprintable() else repr(cell)[1:-1]

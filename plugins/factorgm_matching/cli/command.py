@@ -1,0 +1,103 @@
+"""``factorgm match``."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import factorgm_matching as fm
+from factorgm.cli.output import as_json_text, json_option, print_table, save, score_line
+
+if TYPE_CHECKING:
+    from factorgm_matching.formats.node_sets import NodeSet
+
+
+def _sigma(text: str) -> float | str:
+    return text if text == "scene" else float(text)
+
+
+@click.command()
+@click.argument("template")
+@click.argument("scene")
+@click.option("--topology", default="complete", show_default=True, help="The pairs to couple.")
+@click.option(
+    "--similarity", help="gaussian, tanh, inverse or a plug-in's. [default: from the data]"
+)
+@click.option("--sigma", type=_sigma, metavar="NUMBER|scene", help="The similarity's width.")
+@click.option("--k", type=float, help="Set sigma so that the largest difference is K widths.")
+@click.option(
+    "--invariance",
+    default="auto",
+    show_default=True,
+    help="Or isometry, rigid, similarity, affine, upright.",
+)
+@click.option("--one-to-one/--many-to-one", default=True, show_default=True)
+@click.option("--allow-unmatched/--match-all", default=True, show_default=True)
+@click.option("--solver", default="exact", show_default=True, help="Or relaxation.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For the search.")
+@click.option(
+    "--kind",
+    type=click.Choice(["points", "segments"]),
+    help="What the rows are, if the header does not say.",
+)
+@click.option("--columns", metavar="A,B,...", help="The coordinates, by name or by number from 1.")
+@click.option("--plot", metavar="FILE", help="Draw the match into a PNG, SVG or PDF file.")
+@click.option("-o", "--output", metavar="FILE", help="Save the pairs as CSV, or all as JSON.")
+@json_option
+def match(
+    template: str,
+    scene: str,
+    kind: str | None,
+    columns: str | None,
+    plot: str | None,
+    output: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find the TEMPLATE in the SCENE.
+
+    Each is a text table or .npy file of points or segments, or a GraphML or node-link JSON graph.
+    Give - to read a table from standard input.
+    """
+    from factorgm_matching.formats.node_sets import read_nodes
+
+    chosen = columns.split(",") if columns else []
+    sets = [read_nodes(path, kind, chosen) for path in (template, scene)]
+    if sets[0].headers != sets[1].headers and sorted(sets[0].headers) == sorted(sets[1].headers):
+        order = [sets[1].headers.index(header) for header in sets[0].headers]
+        sets[1] = sets[1]._replace(arg=fm.ARG.from_points(sets[1].arg.coordinates[:, order]))
+    result = fm.match(sets[0].arg, sets[1].arg, **options)
+    record, rows = _record(result, *sets), _rows(result, *sets)
+    headers = ["template", "scene", "confidence"]
+    if plot:
+        result.plot(plot)
+    if output:
+        save(output, record, [headers, *rows])
+    if as_json:
+        click.echo(as_json_text(record))
+        return
+    print_table(headers, [[str(a), "-" if b is None else str(b), f"{p:.2f}"] for a, b, p in rows])
+    verdict = "found" if result.found else "NOT FOUND: the fit is no better than chance"
+    click.echo(f"{verdict}; {len(result.pairs)} of {len(rows)} matched")
+    click.echo(score_line(result.log_score, result.upper_bound, result.proved_optimal))
+
+
+def _record(result: fm.Match, template: NodeSet, scene: NodeSet) -> dict[str, Any]:
+    transform = result.transform
+    record = {
+        "mapping": [partner if partner >= 0 else None for partner in result.mapping.tolist()],
+        "confidence": result.confidence.tolist(),
+        "transform": transform and {"kind": transform.kind, "matrix": transform.matrix.tolist()},
+    }
+    for name in ("found", "log_score", "upper_bound", "proved_optimal", "sigma"):
+        record[name] = getattr(result, name)
+    if template.ids or scene.ids:
+        record["pairs"] = {a: b for a, b, _ in _rows(result, template, scene) if b is not None}
+    return record
+
+
+def _rows(result: fm.Match, template: NodeSet, scene: NodeSet) -> list[tuple[Any, Any, float]]:
+    own, others = (each.ids or range(len(each.arg)) for each in (template, scene))
+    partners = [others[partner] if partner >= 0 else None for partner in result.mapping]
+    return list(zip(own, partners, result.confidence.round(4).tolist(), strict=True))

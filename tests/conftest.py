@@ -1,0 +1,18 @@
+import pytest
+from click.testing import CliRunner
+from scenarios import DATA
+
+from factorgm.cli.main import main
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("shared") and not DATA.exists():
+        pytest.skip("the shared data is not beside this checkout")
+
+
+@pytest.fixture
+def command():
+    """Runs ``factorgm`` with some arguments. A traceback fails the test."""
+    return lambda *words, **more: CliRunner().invoke(
+        main, list(map(str, words)), catch_exceptions=False, **more
+    )

@@ -1,0 +1,128 @@
+import csv
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+from scenarios import cmu, synthetic
+
+from factorgm import FactorGMError
+from factorgm_matching.formats.coordinate_tables import parse_table
+
+POINTS = [[1.5, 2], [30, -4.25], [5, 6], [7, 1200]]
+
+
+@pytest.fixture
+def files(tmp_path):
+    trial = synthetic(8, 20, 0.2, strays=1)(np.random.default_rng(0))
+    np.savetxt(tmp_path / "template.csv", trial.template, delimiter=",", header="x,y")
+    np.save(tmp_path / "scene.npy", trial.scene)
+    return tmp_path / "template.csv", tmp_path / "scene.npy", trial
+
+
+def test_table_json_and_plot(command, files, tmp_path):
+    *paths, trial = files
+    record = json.loads(command("match", *paths, "--json", "--plot", tmp_path / "m.png").stdout)
+    assert record["mapping"] == [k if k >= 0 else None for k in trial.truth]
+    assert record["found"]
+    assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
+    lines = command(
+        "match", "-", paths[1], "--topology", "jt4", input=paths[0].read_text()
+    ).stdout.splitlines()
+    assert [line.split()[1] for line in lines[1:9]] == [
+        str(k) if k >= 0 else "-" for k in trial.truth
+    ]
+
+
+def test_ids_are_shown_and_stay_text(command, files, tmp_path):
+    _, scene, trial = files
+    rows = [f"={k}+1;{y};{x}" for k, (x, y) in enumerate(trial.template)]
+    (template := tmp_path / "named.csv").write_text("\n".join(["Name;Y;X", *rows]))
+    assert "=0+1" in command("match", template, scene, "-o", tmp_path / "out.csv").stdout
+    saved = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [row[:2] for row in saved[1:]] == [
+        [f"'={k}+1", str(s) if s >= 0 else ""] for k, s in enumerate(trial.truth)
+    ]
+
+
+def test_segments_and_graphs(command, tmp_path):
+    segments = np.random.default_rng(0).uniform(0, 99, (9, 4))
+    np.savetxt(tmp_path / "a.txt", segments[[5, 2, 0, 3]])
+    np.savetxt(tmp_path / "b.csv", segments, delimiter=",", header="x1,y1,x2,y2", comments="")
+    paths = tmp_path / "a.txt", tmp_path / "b.csv"
+    assert "--kind segments" in command("match", *paths).stderr
+    result = command("match", *paths, "--kind", "segments", "--json", "--plot", tmp_path / "s.svg")
+    assert json.loads(result.stdout)["mapping"] == [5, 2, 0, 3]
+    graph = nx.Graph([("a", "b", {"w": 1.0}), ("b", "c", {"w": 5.0}), ("c", "d", {"w": 9.0})])
+    nx.write_graphml(graph, tmp_path / "b.graphml")
+    (tmp_path / "a.json").write_text(
+        json.dumps(nx.node_link_data(graph.subgraph("bcd"), edges="links"))
+    )
+    result = command(
+        "match", tmp_path / "a.json", tmp_path / "b.graphml", "--json", "--plot", tmp_path / "g.pdf"
+    )
+    assert json.loads(result.stdout)["pairs"] == {"b": "b", "c": "c", "d": "d"}
+
+
+def test_bad_input_exits_2_and_loses_nothing(command, files, tmp_path):
+    template, scene, _ = files
+    (kept := tmp_path / "kept.nope").write_text("old")
+    (tmp_path / "bad.npy").write_text("not an array")
+    for words, message in [
+        ((template, tmp_path / "absent.csv"), "absent.csv: No such file"),
+        ((template, tmp_path / "bad.npy"), "bad.npy: cannot be read"),
+        ((template, scene, "--topology", "jt5"), "Did you mean"),
+        ((template, scene, "--plot", kept), "unknown picture format"),
+        ((template, scene, "-o", tmp_path / "absent" / "x.csv"), "cannot write"),
+    ]:
+        result = command("match", *words)
+        assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    assert kept.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.5,2\n30,-4.25\n5,6\n7,1200",
+        "  1.5   2\n 30 -4.25\n\n5\t6\n7 1.2e3\n",
+        "Survey 12, 2026\n\nX;Y\n1,5;2\n30;-4,25\n;\n5;6\n7;1200\n",
+        "sep=;\n1,5;2\n30;-4,25\n5;6\n7;1.200\n",
+        "# made today\n# y x\n2 1.5\n-4.25 30\n# 0 0\n6 5\n1200 7\n",
+        'id,Y (px),note,X (px)\n1,"2","a, b","1.5"\n2,-4.25,,30\n3,6,,5\n4,"1,200",,7\n',
+        "east\tnorth\t\n1.5\t2\t\n30\t-4.25\t\n5\t6\t\n7\t1200\t\n",
+        "A, 1.5, 2\nB, 30, -4.25\nC, 5, 6\nD, 7, 1200\n",
+        ",0,1\n0,1.5,2\n1,30,-4.25\n2,5,6\n3,7,1200\n",
+    ],
+)
+def test_tables_as_people_save_them(text):
+    assert parse_table(text).values.tolist() == POINTS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,5,6\n2,3,9\n3,8,1", "first column may be an id.*--columns"),
+        ("ra,dec,mag\n1,2,3\n4,5,6", "not clear which"),
+        ("x,y\n1,2\n3,\n5,6", "line 3"),
+        ("1..5,2\n3,4\n5,6", "line 1: '1..5'"),
+        ("x,y\n1,2\n3,nan", "line 3: 'nan'"),
+        ("x\ty\n1,234\t5\n6\t7", "decimals or thousands"),
+        ("x,y\n1,5,2,5\n3,4", "line 2 has 4 columns"),
+        ("x,y\n", "no row of numbers"),
+    ],
+)
+def test_tables_that_are_wrong_or_unclear(text, message):
+    with pytest.raises(FactorGMError, match=message):
+        parse_table(text)
+
+
+@pytest.mark.shared
+def test_the_command_finds_the_house_landmarks(command, tmp_path):
+    accuracies = []
+    for frame in range(101):
+        trial = cmu("house", 10)(np.random.default_rng(frame), frame)
+        for name, points in zip("ab", trial, strict=False):
+            np.savetxt(tmp_path / name, points, delimiter=",")
+        record = json.loads(command("match", tmp_path / "a", tmp_path / "b", "--json").stdout)
+        accuracies.append(trial.accuracy(record["mapping"]))
+    assert np.mean(accuracies) >= 0.98

@@ -1,0 +1,151 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scenarios import line_pair, rotation
+
+import factorgm as fg
+import factorgm_matching as fm
+
+
+def random_segments(rng, count):
+    centres, angles = rng.uniform(0, 256, (count, 2)), rng.uniform(0, np.pi, count)
+    halves = np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(10, 35, (count, 1))
+    return np.hstack([centres - halves, centres + halves])
+
+
+def test_broken_and_shortened_segments():
+    right = []
+    for seed in range(10):
+        rng = np.random.default_rng(100 + seed)
+        whole, pieces, owners = random_segments(rng, 30), [], []
+        for number, (start, end) in enumerate(whole.reshape(-1, 2, 2)):
+            first, last = rng.uniform(0, 0.3), rng.uniform(0.7, 1)
+            for a, b in [(first, 0.47), (last, 0.53)] if number % 2 else [(first, last)]:
+                pieces.append([*(start + a * (end - start)), *(start + b * (end - start))])
+                owners.append(number)
+        template = (whole[:10].reshape(-1, 2) + rng.normal(0, 0.5, (20, 2))) @ rotation(rng)
+        match = fm.match_segments(template.reshape(-1, 4), pieces)
+        right += list(np.array([*owners, -1])[match.mapping] == np.arange(10))
+        assert match.found
+        assert match.model.log_score(dict(enumerate(match.mapping))) == pytest.approx(
+            match.log_score
+        )
+        assert abs(match.transform(template) - whole[:10].reshape(-1, 2)).mean() < 2
+    assert np.mean(right) >= 0.95
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 8])
+def test_few_and_exact_segments(count):
+    scene = random_segments(np.random.default_rng(count), 15)
+    scene[7, 2:] = scene[7, :2]  # one of no length
+    match = fm.match_segments(scene[:count, [2, 3, 0, 1]] + 5, scene)
+    assert match.mapping[:7].tolist() == list(range(count))[:7]
+    assert ((match.confidence >= 0) & (match.confidence <= 1)).all()
+
+
+def test_unrelated_segments_are_not_found():
+    rng = np.random.default_rng(0)
+    assert not any(
+        fm.match_segments(random_segments(rng, 10), random_segments(rng, 25)).found
+        for _ in range(5)
+    )
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["building_rotation", "outdoor_rotation", "outdoor_light"])
+def test_real_line_pairs(name):
+    template, scene, partners = line_pair(name)
+    mapping = fm.match_segments(template, scene).mapping
+    assert np.mean([own in right for own, right in zip(mapping, partners, strict=True)]) >= 0.85
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_noisy_attributes_on_a_sparse_graph(directed):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        scene = nx.gnp_random_graph(30, 0.25, seed=seed, directed=directed)
+        for data in [*scene.nodes.values(), *scene.edges.values()]:
+            data.update(
+                size=rng.normal(0, 1000),
+                colour=rng.normal(size=3),
+                kind=str(rng.choice(["a", "b"])),
+            )
+        template = nx.relabel_nodes(scene.subgraph(range(10)), "node {}".format)
+        for data in [*template.nodes.values(), *template.edges.values()]:
+            data.update(
+                size=data["size"] + rng.normal(0, 100),
+                colour=data["colour"] + rng.normal(0, 0.1, 3),
+            )
+        match = fm.match(template, scene)
+        assert match.pairs == {f"node {k}": k for k in range(10)}
+        assert match.found
+        assert match.confidence.min() > 0.9
+        assert match.transform is None
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_equal_attributes_make_it_subgraph_matching(directed):
+    matcher = nx.isomorphism.DiGraphMatcher if directed else nx.isomorphism.GraphMatcher
+    outcomes = set()
+    for seed in range(40):
+        scene, template = (
+            nx.gnp_random_graph(n, 0.4, seed=seed + n, directed=directed) for n in (10, 5)
+        )
+        for graph in (scene, template):
+            nx.set_node_attributes(graph, {node: node % 2 for node in graph}, "parity")
+            graph.add_edges_from([(0, 0), (2, 2)] if seed % 4 == 0 else [])
+        exists = matcher(scene, template, node_match=dict.__eq__).subgraph_is_monomorphic()
+        outcomes.add(exists)
+        if not exists:
+            with pytest.raises(fg.ImpossibleEvidenceError, match="no mapping"):
+                fm.match(template, scene, sigma=0, allow_unmatched=False)
+            assert not fm.match(template, scene, sigma=0).found
+            continue
+        match = fm.match(template, scene, sigma=0)
+        assert match.found
+        assert all(scene.has_edge(match.pairs[a], match.pairs[b]) for a, b in template.edges)
+    assert outcomes == {True, False}
+
+
+def test_a_symmetric_graph_has_low_confidence():
+    confidence = fm.match(nx.star_graph(3), nx.star_graph(3)).confidence
+    assert confidence[0] > 0.9
+    assert confidence[1:].max() <= 0.5
+
+
+def test_an_arg_from_arrays():
+    rng = np.random.default_rng(0)
+    nodes, edges, chosen = rng.random((9, 2)), rng.random((9, 9, 3)), [4, 1, 7]
+    template = fm.ARG(nodes[chosen], edges[np.ix_(chosen, chosen)])
+    for topology in ("complete", "3-tree", "spdp"):
+        assert (
+            fm.match(template, fm.ARG(nodes, edges), topology=topology).mapping.tolist() == chosen
+        )
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: fm.ARG([1, 2], np.zeros((3, 3))), "disagree"),
+        (lambda: fm.ARG([1, np.nan]), "NaN"),
+        (lambda: fm.ARG.from_networkx(nx.Graph()), "at least one node"),
+        (
+            lambda: fm.ARG.from_networkx(nx.Graph([(0, 1, {"w": 1}), (1, 2, {})])),
+            r"edge \(1, 2\) has no attribute 'w'",
+        ),
+        (lambda: fm.match(fm.ARG({"size": [1]}), fm.ARG({"sizes": [1]})), "Did you mean 'sizes'"),
+        (lambda: fm.match(fm.ARG([1]), fm.ARG([[1, 2]])), "1 components in the template but 2"),
+        (lambda: fm.match(np.eye(2), np.eye(2)), "use match_points"),
+        (lambda: fm.match_segments([[1, 2]], [[1, 2, 3, 4]]), "x1, y1, x2, y2"),
+    ],
+)
+def test_bad_input(build, message):
+    with pytest.raises(fg.FactorGMError, match=message):
+        build()
+
+
+def test_unrelated_graphs_are_not_found():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        template, scene = (fm.ARG(rng.random((n, 2)), rng.random((n, n))) for n in (5, 12))
+        assert not fm.match(template, scene).found
