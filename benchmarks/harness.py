@@ -1,16 +1,18 @@
 """What every benchmark shares. Import it first: it pins all libraries to one thread."""
 
+import contextlib
+import math
+import multiprocessing
 import os
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 for _name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "FACTORGM"):
     os.environ[f"{_name}_NUM_THREADS"] = "1"
-
-import math  # noqa: E402
-import statistics  # noqa: E402
-import subprocess  # noqa: E402
-import sys  # noqa: E402
-import time  # noqa: E402
-from pathlib import Path  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -28,6 +30,27 @@ def race(functions, repeats):
         function()
     rounds = [[timed(function)[0] for function in functions] for _ in range(repeats)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def guarded(function, *arguments, seconds=12):
+    """A call's result from a child process; None if it fails, or passes the time or 8 GB."""
+    reading, writing = multiprocessing.Pipe(duplex=False)
+
+    def run():
+        resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9,) * 2)
+        with contextlib.suppress(Exception):
+            writing.send(function(*arguments))
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    writing.close()
+    try:
+        return reading.recv() if reading.poll(seconds) else None
+    except EOFError:
+        return None
+    finally:
+        child.kill()
+        child.join()
 
 
 def peak_memory(program):

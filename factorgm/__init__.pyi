@@ -1,12 +1,18 @@
 from .formats.dispatch import Format as Format
 from .formats.dispatch import read as read
 from .formats.dispatch import write as write
+from .formats.evidence import read_evidence as read_evidence
+from .inference.batch import marginals_batch as marginals_batch
 from .inference.forward_backward import forward_backward as forward_backward
 from .inference.hugin import Calibration as Calibration
 from .inference.hugin import hugin as hugin
+from .inference.joint import joint as joint
+from .inference.k_best import k_best as k_best
+from .inference.marginal_map import marginal_map as marginal_map
 from .inference.marginals import marginals as marginals
 from .inference.max_marginals import max_marginals as max_marginals
 from .inference.most_probable import most_probable as most_probable
+from .inference.sample import sample as sample
 from .inference.viterbi import viterbi as viterbi
 from .model.all_different import AllDifferent as AllDifferent
 from .model.errors import FactorGMError as FactorGMError
@@ -19,6 +25,7 @@ from .model.results import BestPath as BestPath
 from .model.results import ChainMarginals as ChainMarginals
 from .model.results import Marginals as Marginals
 from .model.results import MaxMarginals as MaxMarginals
+from .model.results import Samples as Samples
 from .structure.junction_tree import JunctionTree as JunctionTree
 from .structure.junction_tree import junction_tree as junction_tree
 from .topology import Topology as Topology

@@ -1,7 +1,7 @@
 """How long a search may go on."""
 
 import time
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -30,8 +30,18 @@ class Budget:
             return max(0.0, 1e9 * (self._deadline - time.monotonic()))
         return max(0.0, self._effort - self.spent)
 
+    def share(self, work: float) -> "Budget":
+        """A budget of so much work, or of half the time that is left if that is less."""
+        return Budget(min(work, self.left / 2) if self.is_timed else work, None)
+
     def take(self, work: float) -> float:
         """Book so much work, or what is left if that is less."""
         granted = min(work, self.left)
         self.spent += granted
         return granted
+
+
+def whole_number(value: int, name: str) -> int:
+    if not isinstance(value, Integral) or value < 0:
+        raise FactorGMError(f"{name} must be a whole number, zero or more, not {value!r}")
+    return int(value)

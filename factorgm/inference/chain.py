@@ -10,7 +10,6 @@ from factorgm.inference.problem import Problem
 from factorgm.kernels.arrays import WORK_SLICE, Floats, Ints, read_only
 from factorgm.kernels.chain import add_to_chain, find_chain
 from factorgm.model.errors import FactorGMError, ImpossibleEvidenceError
-from factorgm.model.limits import memory_allowed
 from factorgm.model.numbers import as_log_weights
 
 _SHORTEST_CHAIN = 3
@@ -49,7 +48,7 @@ def chain_from_arrays(log_unary: ArrayLike, log_transition: ArrayLike) -> Chain:
     return Chain(read_only(unary), read_only(transition.reshape(-1, states, states)))
 
 
-def chain_from_problem(problem: Problem, memory_limit: float | None) -> tuple[Chain, Ints] | None:
+def chain_from_problem(problem: Problem) -> tuple[Chain, Ints] | None:
     """The problem as a chain, with each variable's step in it; None if that does not suit it.
 
     Variables with fewer states than the largest are padded with impossible ones.
@@ -63,7 +62,7 @@ def chain_from_problem(problem: Problem, memory_limit: float | None) -> tuple[Ch
         return None
     states = int(tables.sizes.max())
     entries = (steps - 1) * states**2
-    if entries > _MOST_PADDING * len(tables.values) or 32 * entries > memory_allowed(memory_limit):
+    if entries > _MOST_PADDING * len(tables.values) or 32 * entries > problem.memory_limit:
         return None
     unary, transition = np.full((steps, states), -np.inf), np.zeros((steps - 1, states, states))
     variable = np.repeat(np.arange(steps), tables.sizes)

@@ -52,7 +52,7 @@ def hugin(
         raise unknown_name("kind", kind, REDUCTIONS)
     tree, reduce = as_tree(tree), REDUCTIONS[kind]
     # Separators and NumPy's temporaries take up to three times as much as the cliques.
-    check_memory(4 * min(tree.table_size, 1e300), memory_limit, "Hugin on this junction tree")
+    check_memory(4 * tree.table_size, memory_limit, "Hugin on this junction tree")
 
     cliques = {clique: ones(tree.model, clique) for clique in tree.cliques or [()]}
     separators = {(a, b): ones(tree.model, s) for a, b, s in tree.graph.edges(data="separator")}

@@ -1,12 +1,17 @@
 """The best score that each state can be part of."""
 
+from functools import reduce
+
 import numpy as np
 
 from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation, check_cost
+from factorgm.inference.propagation import Propagation
+from factorgm.inference.slices import map_slices
+from factorgm.kernels.arrays import Floats
 from factorgm.kernels.sweep import MAX_OF_LOGS
 from factorgm.model.evidence import Evidence, impossible
 from factorgm.model.results import MaxMarginals
+from factorgm.structure.plan import Plan
 
 
 def max_marginals(
@@ -17,11 +22,16 @@ def max_marginals(
     The arguments are those of ``marginals``. Under ties, the variables' own best states need not
     form a best assignment: use ``most_probable`` for that.
     """
-    problem = Problem(model, evidence)
-    plan = problem.plan()
-    check_cost(plan, True, memory_limit)
-    propagation = Propagation(problem, plan, MAX_OF_LOGS, both_ways=True)
-    log_score = propagation.collect()
-    if log_score == -np.inf:
+    problem = Problem(model, evidence, memory_limit)
+    values = reduce(np.maximum, map_slices(_max_product, problem, both_ways=True))
+    if (log_score := float(values[-1])) == -np.inf:
         raise impossible(evidence)
-    return MaxMarginals(problem.model, propagation.distribute() + log_score, log_score)
+    return MaxMarginals(problem.model, values[:-1], log_score)
+
+
+def _max_product(problem: Problem, plan: Plan) -> Floats:
+    """Each state's best score, and last the best of all."""
+    propagation = Propagation(problem, plan, MAX_OF_LOGS, both_ways=True).collect()
+    if (log_score := propagation.log_total) == -np.inf:
+        return np.full(len(problem.domains.states) + 1, log_score)
+    return np.append(propagation.distribute(), 0.0) + log_score

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
-from factorgm.inference.anytime import keep_searching
+from factorgm.inference.anytime import Anytime
 from factorgm.inference.budget import Budget
 from factorgm.inference.chain import chain_from_problem
 from factorgm.inference.problem import ModelOrTree, Problem
@@ -16,9 +16,11 @@ from factorgm.kernels.layout import score
 from factorgm.kernels.sweep import MAX_OF_LOGS
 from factorgm.model.errors import TooLargeError
 from factorgm.model.evidence import Evidence, impossible
-from factorgm.model.limits import WORK_LIMIT, memory_allowed
+from factorgm.model.limits import WORK_LIMIT
 from factorgm.model.results import BestAssignment
 from factorgm.structure.plan import Plan
+
+_WORTH_SEARCHING = 3e7  # clique entries
 
 
 def most_probable(
@@ -54,9 +56,12 @@ def most_probable(
     >>> most_probable(model, {"a": 0}).assignment
     {'a': 0, 'b': 1}
     """
-    problem, budget = Problem(model, evidence, labelled=True), Budget(effort, time_limit)
+    problem, budget = (
+        Problem(model, evidence, memory_limit, labelled=True),
+        Budget(effort, time_limit),
+    )
     seed = None if start is None else problem.nearest_in_play(problem.model.state_indices(start))
-    states, upper_bound = _solve(problem, seed, budget, memory_allowed(memory_limit))
+    states, upper_bound = _solve(problem, seed, budget)
     if states is None and upper_bound is not None:
         raise TooLargeError(
             "the search found no assignment with a weight above zero, nor proved that there is "
@@ -68,38 +73,48 @@ def most_probable(
     return BestAssignment(problem.model.assignment(states), log_score, bound, upper_bound is None)
 
 
-def _solve(
-    problem: Problem, seed: Ints | None, budget: Budget, memory: float
-) -> tuple[Ints | None, float | None]:
-    """The best states found, and an upper bound unless they are proved to be the best."""
-    entries = len(problem.tables.values)
-    plan, trial = None, min(20_000 + 30 * entries, budget.left / 8)
+def _solve(problem: Problem, seed: Ints | None, budget: Budget) -> tuple[Ints | None, float | None]:
+    """The best states found, and an upper bound unless they are proved to be the best.
+
+    The tree's cost is known beforehand and the search's is not. So the search goes first, and gets
+    a share of what the tree would cost.
+    """
+    entries, plan = len(problem.tables.values), None
+    first_try = 20_000 + 30 * entries
     if not len(problem.labels):
-        if found := chain_from_problem(problem, memory):
+        if found := chain_from_problem(problem):
             path, log_score = best_path(found[0])
             return path[found[1]] if log_score > -np.inf else None, None
-        plan = problem.plan()
-        most_work = budget.left / 2 + 10 * entries if budget.is_timed else WORK_LIMIT
-        if plan.work > most_work or 8 * plan.entries(both_ways=False) > memory:
-            plan = None
-        elif plan.work <= trial:
+        plan = problem.first_plan()
+        if plan.work <= 100_000 + first_try and problem.spare_entries(plan, both_ways=False):
             return _by_elimination(problem, plan), None
-        else:  # The cliques dwarf the tables, so dropping hopeless states may well be quicker.
-            trial = min(plan.work / 4, 10_000 * entries)
 
     search = BranchAndBound(problem.tables, problem.domains, problem.labels)
     seeded = search.offer(seed)
-    trial = max(trial, 20_000 + 3 * entries)  # enough for a first assignment, whatever the budget
-    while trial > 0 and not search.run(min(trial, WORK_SLICE)):
-        trial -= WORK_SLICE
-    if not search.finished:
-        if plan is not None:
-            return _by_elimination(problem, plan), None
-        keep_searching(problem, search, budget, seeded)
+    if _run(search, max(min(first_try, budget.left / 8), 20_000 + 3 * entries)):
+        return search.best_states, None
+    if plan is not None:
+        if plan.work > 1000 * entries and _run(
+            search, budget.take(min(plan.work / 50, 1000 * entries))
+        ):
+            return search.best_states, None
+        plan = problem.plan(plan, most_effort=budget.left / 4)
+        most_work = budget.left / 2 + first_try if budget.is_timed else WORK_LIMIT
+        if plan.work <= most_work and problem.spare_entries(plan, both_ways=False):
+            if plan.work > _WORTH_SEARCHING:
+                Anytime(problem, search, budget.share(plan.work / 3), plan.buckets.variable).run(
+                    seeded
+                )
+            return search.best_states if search.finished else _by_elimination(problem, plan), None
+    Anytime(problem, search, budget, plan and plan.buckets.variable).run(seeded)
     return search.best_states, None if search.finished else search.upper_bound
 
 
+def _run(search: BranchAndBound, work: float) -> bool:
+    while work > 0 and not search.run(min(work, WORK_SLICE)):
+        work -= WORK_SLICE
+    return search.finished
+
+
 def _by_elimination(problem: Problem, plan: Plan) -> Ints:
-    propagation = Propagation(problem, plan, MAX_OF_LOGS, both_ways=False)
-    propagation.collect()
-    return propagation.best_states()
+    return Propagation(problem, plan, MAX_OF_LOGS).collect().best_states()

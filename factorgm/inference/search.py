@@ -34,8 +34,12 @@ class BranchAndBound:
         """Take note of a bound that was proved elsewhere."""
         status = self._status
         slack = 1e-12 * abs(upper_bound) + status["tolerance"] if upper_bound > -np.inf else 0.0
-        cost = status["ceiling"] - upper_bound
+        cost = status["ceiling"] - upper_bound if upper_bound > -np.inf else np.inf
         status["proved"] = np.inf if cost + slack >= status["best"] else max(status["proved"], cost)
+
+    def conclude(self) -> None:
+        """Take note that the best assignment so far was proved to be the best."""
+        self._status["proved"] = np.inf
 
     @property
     def finished(self) -> bool:

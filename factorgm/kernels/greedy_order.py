@@ -12,13 +12,13 @@ import numpy as np
 from factorgm.kernels.arrays import Ints, Ragged, Record, Records, record
 from factorgm.kernels.compiler import helper, kernel, row
 
-MIN_FILL, WEIGHTED_MIN_FILL, MIN_DEGREE, MIN_SIZE, FILL_PER_NEIGHBOUR = range(5)
+MIN_FILL, WEIGHTED_MIN_FILL, MIN_DEGREE, MIN_SIZE, FILL_PER_NEIGHBOUR, FRONT = range(6)
 OUT_OF_ROOM = -1.0
 _NONE, _FRESH = -1, -2
 
 # A vertex's neighbours are pool[head:head + listed]. Eliminated ones linger until the next scan.
 VERTEX = record(
-    ints="head listed room degree mark step waiting covered next_stale",
+    ints="head listed room degree mark step waiting touched covered next_stale",
     floats="weight log_size neighbour_weight neighbour_log_size fill cost",
 )
 # The pool's first numbers: its length in use, whether any edge was filled in, and two vertices.
@@ -83,7 +83,7 @@ def _start(graph: Graph, sizes: Ints, weighted: bool) -> None:
     for v in range(count):
         vertex = graph.vertices[v]
         vertex.head = vertex.listed = vertex.room = vertex.degree = 0
-        vertex.waiting = vertex.covered = 0
+        vertex.waiting = vertex.touched = vertex.covered = 0
         vertex.mark = vertex.step = _NONE
         vertex.neighbour_weight = vertex.neighbour_log_size = vertex.fill = vertex.cost = 0.0
         vertex.weight, vertex.log_size = sizes[v] if weighted else 1, math.log(sizes[v])
@@ -99,14 +99,16 @@ def _remove(graph: Graph, v: int, step: int) -> bool:
     vertex = graph.vertices[v]
     _mark_neighbours(graph, v)
     neighbours = graph.pool[vertex.head : vertex.head + vertex.listed]
-    if vertex.fill > 0 and not _join_all(graph, neighbours):
+    fills = vertex.fill > 0
+    if fills and not _join_all(graph, neighbours):
         return False
-    graph.pool[FILLED] |= vertex.fill > 0
+    graph.pool[FILLED] |= fills
     vertex.step = step
     _make_stale(graph, v)
     for u in neighbours:
         other = graph.vertices[u]
         other.degree -= 1
+        other.touched |= fills
         other.neighbour_weight -= vertex.weight
         other.neighbour_log_size -= vertex.log_size
         strangers = other.neighbour_weight - (vertex.neighbour_weight - other.weight)
@@ -207,6 +209,8 @@ def _cost(vertex: Record, rule: int, jitter: float) -> float:
     tie_break = 1e-4 * log_entries
     if rule == MIN_DEGREE:
         return vertex.degree * (1 + jitter) + tie_break
+    if rule == FRONT:  # one front that sweeps across, which suits grids
+        return log_entries + jitter / 2 + (0 if vertex.touched else 1e6)
     if rule == MIN_SIZE:
         return log_entries + 3 * jitter
     if rule == FILL_PER_NEIGHBOUR:

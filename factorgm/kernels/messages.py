@@ -1,4 +1,4 @@
-"""Message passing along a plan of buckets: load the tables, collect, distribute, trace back."""
+"""Message passing along a plan of buckets: load the tables, collect, distribute."""
 
 import math
 from typing import NamedTuple
@@ -9,10 +9,20 @@ from factorgm.kernels.arrays import Domains, Floats, Ints, Tables
 from factorgm.kernels.buckets import Buckets
 from factorgm.kernels.compiler import helper, kernel, row
 from factorgm.kernels.layout import copy_table
-from factorgm.kernels.sweep import MAX_OF_LOGS, SUM_OF_WEIGHTS, Workspace, fill, sweep, zero
+from factorgm.kernels.sweep import (
+    ALL_AXES,
+    FIRST_AXIS,
+    MAX_OF_LOGS,
+    SUM_OF_WEIGHTS,
+    Workspace,
+    fill,
+    sweep,
+    zero,
+)
 
-CLEAR, SWEEP, FINISH = 1, 2, 4
-"""The phases of a step. A long step sweeps its clique in several calls."""
+CLEAR, SWEEP, FINISH, WHOLE = 1, 2, 4, 8
+"""The phases of a step. A long step sweeps its clique in several calls. With ``WHOLE``, the result
+is the clique's own table."""
 
 SMALLEST_SAFE_LOG = -650.0
 """A product of weights may underflow unless its log is known to be above this."""
@@ -24,7 +34,7 @@ class Store(NamedTuple):
     start: Ints
     values: Floats
     log_scale: Floats  # what each table was divided by
-    log_floor: Floats  # each table's smallest entry above zero
+    log_floor: Floats  # each table's smallest entry above zero; above 0 for a message not yet sent
 
 
 @kernel
@@ -32,7 +42,7 @@ def load(source: Tables, domains: Domains, plan: Buckets, store: Store, scratch:
     """Lay out the store and copy in the model's logs. False if they would underflow as weights."""
     store.start[0] = 0
     for table, entries in enumerate(plan.entries):
-        store.start[table + 1] = store.start[table] + int(entries)
+        store.start[table + 1], store.log_floor[table] = store.start[table] + int(entries), 1.0
     safe = True
     for table in range(len(source.start) - 1):
         logs = store.values[store.start[table] : store.start[table + 1]]
@@ -63,6 +73,8 @@ def run_steps(
     """
     tables, backward, used = len(plan.entries) - len(plan.variable), steps[2] < 0, 0
     for step in range(steps[0], steps[1], steps[2]):
+        if not backward and not phases & WHOLE and store.log_floor[tables + step] < 1:
+            continue  # it was reused
         if semiring == SUM_OF_WEIGHTS and not backward:
             log_floor = 0.0
             for table in row(plan.operands, step):
@@ -70,6 +82,9 @@ def run_steps(
             if log_floor < SMALLEST_SAFE_LOG:
                 return -1
         shape, used = _list_operands(plan, store, step, backward, work)
+        if phases & WHOLE:
+            work.operands[shape[1]].table = ALL_AXES
+            used *= plan.sizes[plan.variable[step]]
         if phases & CLEAR:
             fill(results[:used], zero(semiring))
         if phases & SWEEP:
@@ -78,7 +93,7 @@ def run_steps(
             continue
         at = 0
         for output in work.operands[shape[1] : shape[1] + shape[2]]:
-            if output.table < 0:
+            if output.table == FIRST_AXIS:
                 _write_marginal(results[at:used], plan.variable[step], domains, semiring, answer)
                 continue
             message = store.values[store.start[output.table] : store.start[output.table + 1]]
@@ -115,7 +130,7 @@ def _list_operands(
         if table >= tables:
             operands[count].table, operands[count].at = table, used
             count, used = count + 1, used + int(plan.entries[table])
-    operands[count].table, operands[count].at = -1, used  # the variable's own marginal
+    operands[count].table, operands[count].at = FIRST_AXIS, used  # the variable's own marginal
     return (len(scope) + 1, inputs + 1, count - inputs), used + plan.sizes[plan.variable[step]]
 
 
@@ -174,31 +189,22 @@ def _write_marginal(
 
 
 @kernel
-def trace_back(plan: Buckets, store: Store, first_step: int, chosen: Ints, scores: Floats) -> None:
-    """After collecting maxima, give each variable its best state given those that go later.
+def reuse(plan: Buckets, store: Store, whole: Buckets, earlier: Store, same: Ints) -> None:
+    """Copy the messages that no evidence touches from a pass without evidence, in the same order.
 
-    ``chosen`` gets places in each variable's domain. Choosing in turn keeps ties consistent.
+    ``same`` is scratch space, one number a table.
     """
-    for step in range(len(plan.variable) - 1, first_step - 1, -1):
-        variable = plan.variable[step]
-        options = scores[: plan.sizes[variable]]
-        if step == len(plan.variable) - 1 or plan.variable[step + 1] != variable:
-            fill(options, 0.0)  # a variable's mini-buckets decide together
-        add_bucket_scores(plan, store, step, chosen, options)
-        best = 0
-        for state in range(len(options)):
-            if options[state] > options[best]:
-                best = state
-        chosen[variable] = best
-
-
-@helper
-def add_bucket_scores(plan: Buckets, store: Store, step: int, chosen: Ints, scores: Floats) -> None:
-    """Add a bucket's logs for each state of its variable, the others being chosen."""
-    for table in row(plan.operands, step):
-        entry, stride = 0, 1
-        for variable in row(plan.scopes, table)[1:]:
-            entry = entry * plan.sizes[variable] + chosen[variable]
-            stride *= plan.sizes[variable]
-        for state in range(len(scores)):
-            scores[state] += store.values[store.start[table] + state * stride + entry]
+    tables = len(plan.entries) - len(plan.variable)
+    for table in range(len(plan.entries)):
+        same[table] = plan.entries[table] == whole.entries[table]
+        if table < tables:
+            continue
+        for operand in row(whole.operands, table - tables):
+            same[table] &= same[operand]
+        if same[table]:
+            source = earlier.values[earlier.start[table] : earlier.start[table + 1]]
+            target = store.values[store.start[table] : store.start[table + 1]]
+            for k in range(len(source)):
+                target[k] = source[k]
+            store.log_scale[table] = earlier.log_scale[table]
+            store.log_floor[table] = earlier.log_floor[table]

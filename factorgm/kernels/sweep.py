@@ -17,6 +17,9 @@ from factorgm.kernels.compiler import helper, inlined, row
 MAX_OF_LOGS, SUM_OF_WEIGHTS, SUM_OF_LOGS = range(3)
 """The semirings: how entries are multiplied, and how they are reduced."""
 
+FIRST_AXIS, ALL_AXES = -1, -2
+"""In place of a table's number: an output over these axes of the clique."""
+
 _LONG_ROW, _LONGEST_ROW = 64, 1024
 _NONE = -1
 
@@ -143,7 +146,9 @@ def _measure_operands(
         operand, strides, index = work.operands[k], work.strides[k], work.index[k]
         for axis in range(axes):
             strides[axis] = 0
-        scope = row(scopes, operand.table) if operand.table != _NONE else work.axes[:1]
+        scope = work.axes[: 1 if operand.table == FIRST_AXIS else axes]
+        if operand.table >= 0:
+            scope = row(scopes, operand.table)
         entries = operand.span = 1
         for place in range(len(scope) - 1, -1, -1):
             axis = work.axis_of[scope[place]]

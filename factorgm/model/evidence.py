@@ -13,7 +13,7 @@ from factorgm.model.numbers import as_weights, log
 Evidence = Mapping[Any, Any]
 
 
-def read_evidence(
+def split_evidence(
     model: FactorGraph, evidence: Evidence | None
 ) -> tuple[dict[int, int], dict[int, Floats]]:
     """Split evidence into observed state indices and log likelihoods, by variable number."""
@@ -44,7 +44,7 @@ def read_evidence(
 
 def log_likelihoods(model: FactorGraph, evidence: Evidence | None) -> dict[Hashable, Floats]:
     """All evidence as vectors of logs, by variable name: an observation is 1 on its state."""
-    observed, vectors = read_evidence(model, evidence)
+    observed, vectors = split_evidence(model, evidence)
     for number, state in observed.items():
         vectors[number] = np.where(np.arange(model.sizes[number]) == state, 0.0, -np.inf)
     return {model.names[number]: vector for number, vector in vectors.items()}

@@ -75,6 +75,20 @@ class Factor:
         return self._log_table
 
     @property
+    def is_in_logs(self) -> bool:
+        """Whether ``log_table`` is the original, and ``table`` is worked out from it."""
+        return self._table is None
+
+    def weights(self) -> Floats:
+        """``table``, for a file or a library that has no logs. Raises if a weight would be lost."""
+        table = self.table
+        if self.is_in_logs and (np.isfinite(self.log_table) & (abs(self.log_table) > 708)).any():
+            raise FactorGMError(
+                f"a weight of {self!r} is beyond float64's range; only its log is not"
+            )
+        return table
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return (self.log_table if self._table is None else self._table).shape
 

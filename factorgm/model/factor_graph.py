@@ -23,8 +23,9 @@ from factorgm.kernels.arrays import (
 )
 from factorgm.kernels.layout import number_states, place_tables, score
 from factorgm.model.all_different import AllDifferent
+from factorgm.model.bayesian import parents_of
 from factorgm.model.errors import FactorGMError, TooLargeError, listing, unknown_name
-from factorgm.model.factor import Factor
+from factorgm.model.factor import Factor, Scope
 from factorgm.model.limits import STATE_LIMIT
 from factorgm.model.numbers import as_log_weights
 
@@ -49,6 +50,9 @@ class FactorGraph:
     -1.609
     """
 
+    parents: Mapping[Hashable, Scope] | None = None
+    """Each variable's parents, if the model was stated as a Bayesian network."""
+
     def __init__(self, variables: Variables, factors: Iterable[Factor | AllDifferent] = ()) -> None:
         self._declare(variables)
         if not isinstance(factors, Iterable):
@@ -58,6 +62,16 @@ class FactorGraph:
         )
         self.constraints = tuple(f for f in self._factors if isinstance(f, AllDifferent))
         self._keep(self._pack([f for f in self._factors if not isinstance(f, AllDifferent)]))
+
+    @classmethod
+    def bayesian(cls, variables: Variables, tables: Iterable[Factor]) -> FactorGraph:
+        """A Bayesian network: one table a variable, whose last axis is that variable's own.
+
+        The model keeps its ``parents``. The tables are used as they are, normalised or not.
+        """
+        model = cls(variables, tables)
+        model.parents = parents_of(model.names, [factor.variables for factor in model.factors])
+        return model
 
     @classmethod
     def from_flat(

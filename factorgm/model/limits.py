@@ -30,7 +30,7 @@ def memory_allowed(memory_limit: float | None) -> float:
 def check_memory(entries: float, memory_limit: float | None, what: str) -> None:
     """Raise unless so many float64 entries fit the limit."""
     allowed = memory_allowed(memory_limit)
-    if 8 * entries > allowed:
+    if 8 * (entries := min(entries, 1e300)) > allowed:
         raise TooLargeError(
             f"{what} is too large: it needs {format_bytes(8 * entries)} of memory, "
             f"past the memory limit of {format_bytes(allowed)}"

@@ -1,8 +1,8 @@
 """What queries return. All logs are natural logs of the product of the factors as written."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,27 @@ class MaxMarginals(_PerState):
     def __init__(self, model: FactorGraph, values: Floats, log_score: float) -> None:
         super().__init__(model, values)
         self.log_score = log_score
+
+
+class Samples(Sequence[dict[Hashable, Hashable]]):
+    """A list of assignments. ``indices`` holds them all: one row a sample, one column a variable."""
+
+    def __init__(self, model: FactorGraph, indices: Ints) -> None:
+        self._model, self.indices = model, indices
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Samples(self._model, self.indices[index])
+        return self._model.assignment(self.indices[index])
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"Samples({len(self)} of {len(self._model.names)} variables)"
 
 
 class BestPath(NamedTuple):

@@ -18,8 +18,10 @@ _RESTART_RULES = (
     greedy.WEIGHTED_MIN_FILL,
     greedy.FILL_PER_NEIGHBOUR,
     greedy.MIN_FILL,
+    greedy.FRONT,
     greedy.MIN_SIZE,
     greedy.WEIGHTED_MIN_FILL,
+    greedy.FILL_PER_NEIGHBOUR,
 )
 _MOST_EFFORT = 1e9  # in clique entries that could be visited instead: about a second
 
@@ -47,20 +49,23 @@ class OrderSearch:
         if entries < self.entries or self.entries == np.inf:
             self.order, self.entries = order, entries
 
-    def improve(self, effort: float, at_least: float = 0.0, hopeless: float = np.inf) -> None:
+    def improve(
+        self, effort: float, at_least: float = 0.0, hopeless: float = np.inf, rival: float = np.inf
+    ) -> None:
         """Try rules and seeds until that has cost ``effort`` times a pass over the best cliques.
 
         Effort is counted, not timed, so the result is the same on every run. Once each rule has
-        given more than ``hopeless`` entries, no more is spent.
+        given more than ``hopeless`` entries, no more is spent. ``rival`` is the cost of an order
+        that is known already.
         """
         spent = 0.0
         for run in count():
-            self.attempt(_RESTART_RULES[run % len(_RESTART_RULES)], run if run >= 4 else 0)
+            self.attempt(_RESTART_RULES[run % len(_RESTART_RULES)], run if run >= 5 else 0)
             spent += 5000 + 200 * len(self.order) + 40 * int(self._graph.pool[greedy.USED])
-            if spent >= min(effort * min(self.entries, 1e300) + at_least, _MOST_EFFORT):
+            if spent >= min(effort * min(self.entries, rival, 1e300) + at_least, _MOST_EFFORT):
                 return
             is_chordal = run == 0 and not self._graph.pool[greedy.FILLED]
-            if is_chordal or (run >= 3 and self.entries > hopeless):
+            if is_chordal or (run >= 4 and self.entries > hopeless):
                 return
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -61,6 +61,10 @@ class JunctionTree:
         self.model = model
         self.elimination = elimination
         self.order_is_fixed = order_is_fixed
+        self.messages: dict[int, Any] = {}  # by semiring: what queries keep for one another
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return JunctionTree, (self.model, self.elimination, self.order_is_fixed)
 
     @property
     def order(self) -> Scope:
@@ -197,7 +201,7 @@ def _elimination_order(model: FactorGraph, order: Order) -> Ints:
         return maximum_cardinality_order(len(model.names), model.tables.scopes.rows())
     search = OrderSearch(_joining_sizes(model), model.tables.scopes)
     if heuristic is None:
-        search.improve(effort=10, at_least=2e5)
+        search.improve(effort=200, at_least=2e5)
     elif heuristic in HEURISTICS:
         search.attempt(HEURISTICS[heuristic])
     else:

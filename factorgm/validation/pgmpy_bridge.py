@@ -34,13 +34,17 @@ def from_pgmpy(network: Any) -> FactorGraph:
                     f"but {own} in another"
                 )
             table = table.take([own.index(state) for state in states[variable]], axis)
-        factors.append(Factor(source.variables, table))
+        scope = list(source.variables)
+        if hasattr(network, "cpds"):  # pgmpy puts the child first
+            scope, table = scope[1:] + scope[:1], np.moveaxis(table, 0, -1)
+        factors.append(Factor(scope, table))
     if hasattr(network, "cpds"):
         defined = {cpd.variable for cpd in sources}
         if missing := [node for node in network.nodes if node not in defined]:
             raise FactorGMError(f"variable {missing[0]!r} has no CPD")
     in_node_order = {node: states[node] for node in network.nodes if node in states}
-    return FactorGraph(in_node_order | states, factors)
+    build = FactorGraph.bayesian if hasattr(network, "cpds") else FactorGraph
+    return build(in_node_order | states, factors)
 
 
 def to_pgmpy(model: FactorGraph) -> Any:
@@ -62,9 +66,7 @@ def to_pgmpy(model: FactorGraph) -> Any:
     network = DiscreteMarkovNetwork()
     network.add_nodes_from(model.variables)
     for factor in merged.values():
-        table, scope = factor.table, list(factor.variables)
-        if (table == np.inf).any() or ((table == 0) & (factor.log_table > -np.inf)).any():
-            raise FactorGMError(f"pgmpy cannot hold {factor!r}: a weight is beyond float64's range")
+        table, scope = factor.weights(), list(factor.variables)
         network.add_edges_from(combinations(scope, 2))
         names = {variable: list(model.variables[variable]) for variable in scope}
         network.add_factors(DiscreteFactor(scope, table.shape, table.copy(), state_names=names))

@@ -11,7 +11,7 @@ from random_models import pairwise_model, random_evidence, random_table
 from scipy.optimize import linear_sum_assignment
 
 import factorgm as fg
-from factorgm.inference.anytime import keep_searching
+from factorgm.inference.anytime import Anytime
 from factorgm.inference.budget import Budget
 from factorgm.inference.problem import Problem
 from factorgm.inference.search import BranchAndBound
@@ -70,9 +70,9 @@ def test_a_search_cut_short_has_a_true_bound_and_claims_no_false_proof():
         joint, problem = log_joint(model, evidence), Problem(model, evidence, labelled=True)
         search = BranchAndBound(problem.tables, problem.domains, problem.labels)
         search.run(seed % 200)
-        for effort in (0, 300, 3000):
+        for effort in (0, 300, 3000, 2e5):
             if not search.finished:
-                keep_searching(problem, search, Budget(effort, None), seeded=effort != 300)
+                Anytime(problem, search, Budget(effort, None), None).run(seeded=effort != 300)
             unproved += not search.finished
             found = -np.inf if search.best_states is None else joint[tuple(search.best_states)]
             assert search.best_states is None or found > -np.inf

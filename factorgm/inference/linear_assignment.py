@@ -1,31 +1,16 @@
-"""Easier problems whose answers bound the real one from above, and suggest assignments."""
+"""A bound and a first assignment for a model with labels, from the linear assignment problem."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from factorgm.inference.problem import Problem
-from factorgm.inference.propagation import Propagation
 from factorgm.kernels.arrays import Ints
-from factorgm.kernels.sweep import MAX_OF_LOGS
-from factorgm.structure.plan import plan_elimination
 
 
 class Relaxed(NamedTuple):
     upper_bound: float
     states: Ints | None
-
-
-def mini_buckets(problem: Problem, order: Ints, largest_message: float) -> Relaxed:
-    """Exact inference on a narrower junction tree, in which some variables have copies.
-
-    References
-    ----------
-    Dechter and Rish, *Mini-buckets: a general scheme for bounded inference*, JACM, 2003.
-    """
-    plan = plan_elimination(problem.domains.sizes, problem.tables.scopes, order, largest_message)
-    propagation = Propagation(problem, plan, MAX_OF_LOGS, both_ways=False)
-    return Relaxed(propagation.collect(), propagation.best_states())
 
 
 def linear_assignment(problem: Problem) -> Relaxed:

@@ -1,0 +1,44 @@
+"""``factorgm info`` and ``factorgm convert``."""
+
+import click
+
+import factorgm as fg
+from factorgm.cli.output import as_json_text, json_option, print_table
+from factorgm.model.limits import format_bytes
+
+
+@click.command()
+@click.argument("path", metavar="MODEL")
+@json_option
+def info(path: str, as_json: bool) -> None:
+    """Show a model's size, and the width and memory of its junction tree."""
+    model = fg.read(path)
+    tree = fg.junction_tree(model)
+    record = {
+        "variables": len(model.variables),
+        "factors": len(model.factors),
+        "most_states": int(model.sizes.max(initial=0)),
+        "entries": len(model.own_tables.values),
+        "bayesian": model.parents is not None,
+        "cliques": len(tree.cliques),
+        "width": tree.width,
+        "table_size": min(tree.table_size, 10**300),
+        "memory": tree.memory,
+    }
+    if as_json:
+        click.echo(as_json_text(record))
+        return
+    shown = {key.replace("_", " "): f"{value:,.12g}" for key, value in record.items()}
+    shown |= {
+        "bayesian": "yes" if record["bayesian"] else "no",
+        "memory": format_bytes(tree.memory),
+    }
+    print_table(["quantity", "value"], list(shown.items()))
+
+
+@click.command()
+@click.argument("source")
+@click.argument("target")
+def convert(source: str, target: str) -> None:
+    """Write a model in another format. The extensions name the formats; .gz packs."""
+    fg.write(fg.read(source), target)

@@ -1,0 +1,118 @@
+"""``factorgm solve`` and ``factorgm marginals``."""
+
+import re
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import click
+
+import factorgm as fg
+from factorgm.cli.output import as_json_text, json_option, print_table, save, score_line
+
+
+def _bytes(text: str) -> float:
+    size = re.fullmatch(r"([\d.e+]+)\s*([kmgt]?)b?", text.strip().lower())
+    if not size:
+        raise ValueError(f"{text!r} is not a size such as 500MB")
+    return float(size[1]) * 1000 ** " kmgt".index(size[2] or " ")
+
+
+def _query(function: Callable[..., None]) -> click.Command:
+    for decorate in (
+        json_option,
+        click.option("-o", "--output", metavar="FILE", help="Save the result as CSV or JSON."),
+        click.option(
+            "--memory-limit", type=_bytes, metavar="SIZE", help="For tables. [default: 4GB]"
+        ),
+        click.option("--evidence-file", metavar="FILE", help="UAI evidence, or a JSON object."),
+        click.option(
+            "-e",
+            "--evidence",
+            "observations",
+            multiple=True,
+            metavar="VAR=STATE",
+            help="May be repeated.",
+        ),
+        click.argument("path", metavar="MODEL"),
+    ):
+        function = decorate(function)
+    return click.command()(function)
+
+
+@_query
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For the search of a wide model.")
+def solve(
+    path: str,
+    observations: tuple[str, ...],
+    evidence_file: str | None,
+    output: str | None,
+    as_json: bool,
+    **limits: Any,
+) -> None:
+    """Find the most probable assignment."""
+    model = fg.read(path)
+    best = fg.most_probable(model, _evidence(model, observations, evidence_file), **limits)
+    rows = [[str(variable), str(state)] for variable, state in best.assignment.items()]
+    record = vars(best) | {
+        "assignment": {str(name): state for name, state in best.assignment.items()}
+    }
+    if output:
+        save(output, record, [["variable", "state"], *rows])
+    if as_json:
+        click.echo(as_json_text(record))
+    else:
+        print_table(["variable", "state"], rows)
+        click.echo(score_line(best.log_score, best.upper_bound, best.proved_optimal))
+
+
+@_query
+def marginals(
+    path: str,
+    observations: tuple[str, ...],
+    evidence_file: str | None,
+    output: str | None,
+    as_json: bool,
+    **limits: Any,
+) -> None:
+    """Find every variable's posterior, and log Z."""
+    model = fg.read(path)
+    posterior = fg.marginals(model, _evidence(model, observations, evidence_file), **limits)
+    record = {
+        "marginals": {str(name): own.tolist() for name, own in posterior.items()},
+        "log_z": posterior.log_z,
+    }
+    rows = [
+        (str(name), str(state), probability)
+        for name, states in model.variables.items()
+        for state, probability in zip(states, posterior[name].tolist(), strict=True)
+    ]
+    headers = ["variable", "state", "probability"]
+    if output:
+        save(output, record, [headers, *rows])
+    if as_json:
+        click.echo(as_json_text(record))
+    else:
+        print_table(
+            headers, [[name, state, f"{probability:.6g}"] for name, state, probability in rows]
+        )
+        click.echo(f"log Z {posterior.log_z:.9g}")
+
+
+def _evidence(
+    model: "fg.FactorGraph", observations: tuple[str, ...], file: str | None
+) -> dict[Hashable, Any]:
+    from factorgm.formats.evidence import spelled_evidence
+
+    names, pairs = set(map(str, model.names)), []
+    for text in observations:
+        # Names and states may hold "=" themselves, as in pH=>=3.5.
+        cuts = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text)]
+        if not cuts:
+            raise fg.FactorGMError(f"give evidence as VAR=STATE, not {text!r}")
+        stripped = [(name.strip(), state.strip()) for name, state in cuts]
+        pairs.append(next((cut for cut in cuts + stripped if cut[0] in names), stripped[0]))
+    evidence = spelled_evidence(pairs, model)
+    for variable, value in (fg.read_evidence(file, model) if file else {}).items():
+        if evidence.setdefault(variable, value) != value:
+            raise fg.FactorGMError(f"-e and {file} give variable {variable!r} different values")
+    return evidence

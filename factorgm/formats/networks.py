@@ -1,0 +1,122 @@
+"""What the formats of Bayesian networks share."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from factorgm.kernels.arrays import Floats
+from factorgm.model.bayesian import parents_of
+from factorgm.model.errors import FactorGMError, listing, unknown_name
+from factorgm.model.factor import Factor
+from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.limits import MEMORY_LIMIT, check_memory
+from factorgm.model.numbers import as_weights
+
+_ROUNDING = 0.02  # by how much a published row may miss one
+
+
+class NetworkBuilder:
+    """Collects variables and tables as a reader meets them."""
+
+    def __init__(self) -> None:
+        self.states: dict[str, list[str]] = {}
+        self._tables: dict[str, Factor] = {}
+        self._entries = 0
+
+    def add_variable(self, name: str, states: list[str]) -> None:
+        if name in self.states:
+            raise FactorGMError(f"variable {name!r} is declared twice")
+        if not states or len(set(states)) < len(states):
+            raise FactorGMError(f"variable {name!r} needs distinct states, not [{listing(states)}]")
+        self.states[name] = states
+
+    def shape(self, child: str, parents: Sequence[str]) -> list[int]:
+        """Of a table whose last axis is the child's."""
+        for name in (child, *parents):
+            if name not in self.states:
+                raise unknown_name("variable", name, self.states, f"the table of {child!r}")
+        if child in parents:
+            raise FactorGMError(f"variable {child!r} is its own parent, which is a directed cycle")
+        shape = [len(self.states[name]) for name in (*parents, child)]
+        if len(shape) > 64:
+            raise FactorGMError(f"variable {child!r} has more than 63 parents")
+        # A default row can declare far more than the file holds.
+        check_memory(
+            4 * (self._entries + math.prod(shape)), MEMORY_LIMIT, f"the table of {child!r}"
+        )
+        return shape
+
+    def add_table(self, child: str, parents: Sequence[str], numbers: Floats) -> None:
+        """``numbers`` has the child changing fastest, and then the last parent."""
+        shape = self.shape(child, parents)
+        if child in self._tables:
+            raise FactorGMError(f"variable {child!r} has two tables")
+        check_length(numbers, math.prod(shape), f"the table of {child!r}")
+        self._entries += numbers.size
+        try:
+            self._tables[child] = Factor([*parents, child], numbers.reshape(shape))
+        except FactorGMError:
+            as_weights(numbers.reshape(shape), f"the table of {child!r}")  # the same, by its name
+            raise
+
+    def model(self) -> FactorGraph:
+        if not self.states:
+            raise FactorGMError("no variable is declared")
+        return FactorGraph.bayesian(self.states, self._tables.values())
+
+
+def check_length(numbers: Floats, needed: int, what: str) -> None:
+    if numbers.size != needed:
+        raise FactorGMError(f"{what} has {numbers.size} numbers, but needs {needed}")
+
+
+class Node(NamedTuple):
+    """A variable as a writer needs it: in text, with one row a combination of its parents' states."""
+
+    name: str
+    states: list[str]
+    parents: list[str]
+    table: Floats
+
+
+def nodes(model: FactorGraph) -> dict[str, Node]:
+    """Raises unless the model was stated as a Bayesian network, or plainly is one."""
+    if reason := why_not_bayesian(model):
+        raise FactorGMError(
+            f"this format holds only Bayesian networks, and {reason}; use .uai or .json"
+        )
+    names = dict(zip(model.names, _texts(model.names, "variables"), strict=True))
+    tables = {factor.variables[-1]: factor for factor in model.table_factors()}
+    return {
+        name: Node(
+            name,
+            _texts(model.variables[variable], f"states of {variable!r}"),
+            [names[parent] for parent in tables[variable].variables[:-1]],
+            tables[variable].weights(),
+        )
+        for variable, name in names.items()
+    }
+
+
+def why_not_bayesian(model: FactorGraph) -> str | None:
+    if model.parents is not None:
+        return None
+    if model.constraints:
+        return "this model has an AllDifferent constraint"
+    try:
+        parents_of(model.names, [factor.variables for factor in model.factors])
+    except FactorGMError as error:
+        return f"in this model {error}"
+    for factor in model.factors:
+        if not np.allclose(factor.table.sum(axis=-1), 1, rtol=0, atol=_ROUNDING):
+            return f"the rows of {factor!r} do not sum to one"
+    return None
+
+
+def _texts(names: Iterable[Hashable], what: str) -> list[str]:
+    texts = list(map(str, names))
+    if len(set(texts)) < len(texts):
+        raise FactorGMError(f"two {what} are the same as text: {listing(texts)}")
+    return texts

@@ -1,0 +1,75 @@
+"""The format of the UAI inference competitions, and its evidence files."""
+
+import math
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+
+from factorgm.formats.dispatch import Format
+from factorgm.formats.networks import why_not_bayesian
+from factorgm.formats.numbered import numbered_states, shaped_factor
+from factorgm.formats.tokens import NumberStream, format_numbers
+from factorgm.model.bayesian import parents_of
+from factorgm.model.errors import FactorGMError
+from factorgm.model.factor_graph import FactorGraph
+
+
+def parse(text: str) -> FactorGraph:
+    head = re.match(r"(?:\s|#.*+)*+(MARKOV|BAYES)\b", text, re.IGNORECASE)
+    if not head:
+        raise FactorGMError("line 1: a UAI file starts with MARKOV or BAYES")
+    stream = NumberStream(text[: head.start(1)] + text[head.end() :])
+    (count,) = stream.integers(1, "the number of variables")
+    sizes = {str(v): size for v, size in enumerate(stream.integers(count, "a number of states"))}
+    states, scopes, factors = numbered_states(sizes), [], []
+    for _ in range(*stream.integers(1, "the number of tables")):
+        (length,) = stream.integers(1, "the length of a scope")
+        scopes.append(list(map(str, stream.integers(length, "a variable", below=count))))
+    for scope in scopes:
+        with stream.at(stream.position):
+            (length,) = stream.integers(1, "the length of a table")
+            if length != (needed := math.prod(map(sizes.__getitem__, scope))):
+                raise FactorGMError(
+                    f"the table over {scope} has {length} numbers, but needs {min(needed, 10**30)}"
+                )
+            factors.append(shaped_factor(scope, sizes, stream.take(length, "a table")))
+    stream.finish()
+    model = FactorGraph(states, factors)
+    if head[1].upper() == "BAYES":
+        # The product is defined even where a file's BAYES is only a manner of speaking.
+        with suppress(FactorGMError):
+            model.parents = parents_of(model.names, [factor.variables for factor in factors])
+    return model
+
+
+def render(model: FactorGraph) -> str:
+    factors = model.table_factors()
+    lines = ["MARKOV" if why_not_bayesian(model) else "BAYES", str(len(model.names))]
+    lines += [" ".join(map(str, model.sizes.tolist())), str(len(factors))]
+    lines += [
+        " ".join(map(str, [len(f.variables), *map(model.number, f.variables)])) for f in factors
+    ]
+    for table in (factor.weights() for factor in factors):
+        lines += ["", str(table.size), format_numbers(table.ravel())]
+    return "\n".join(lines) + "\n"
+
+
+def parse_evidence(text: str, model: FactorGraph) -> dict[Hashable, Hashable]:
+    """A count, then pairs of a variable and a state, each by its place in the model."""
+    stream = NumberStream(text)
+    if not len(stream):
+        return {}
+    if len(stream) % 2 == 0 and stream.integers(1, "the number of samples") != [1]:
+        raise FactorGMError("expected one sample: a count, then that many pairs of numbers")
+    evidence: dict[Hashable, Hashable] = {}
+    for _ in range(*stream.integers(1, "the number of observations")):
+        variable = model.names[stream.integers(1, "a variable", below=len(model.names))[0]]
+        states = model.variables[variable]
+        state = states[stream.integers(1, f"the state of {variable!r}", below=len(states))[0]]
+        if evidence.setdefault(variable, state) != state:
+            raise stream.error(f"variable {variable!r} is given two states", stream.position - 1)
+    stream.finish()
+    return evidence
+
+
+FORMAT = Format("UAI", parse, render)

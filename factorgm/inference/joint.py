@@ -1,0 +1,63 @@
+"""The posterior of several variables together."""
+
+import math
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from factorgm.inference.partial import asking_for
+from factorgm.inference.problem import ModelOrTree, Problem
+from factorgm.inference.propagation import Propagation
+from factorgm.inference.slices import map_slices
+from factorgm.kernels.arrays import Floats
+from factorgm.model.errors import FactorGMError
+from factorgm.model.evidence import Evidence, impossible
+from factorgm.model.factor import Factor
+from factorgm.model.limits import check_memory
+from factorgm.structure.plan import Plan
+
+
+def joint(
+    model: ModelOrTree,
+    variables: Iterable[Hashable],
+    evidence: Evidence | None = None,
+    *,
+    memory_limit: float | None = None,
+) -> Factor:
+    """A factor whose ``table`` sums to one. The variables need not share a clique.
+
+    The other arguments are those of ``marginals``.
+    """
+    problem = asking_for(variables, model, evidence, memory_limit)
+    shape = problem.model.sizes[problem.late].tolist()
+    check_memory(4 * math.prod(shape), memory_limit, f"the joint table of {len(shape)} variables")
+    if len(shape) > 64:
+        raise FactorGMError("a joint table has at most 64 variables")
+    logs = np.full(shape, -np.inf)
+    for index, own in map_slices(_sum_out_the_rest, problem, both_ways=False):
+        logs[index] = np.logaddexp(logs[index], own)
+    if logs.max() == -np.inf:
+        raise impossible(evidence)
+    table = Factor.from_log([problem.model.names[v] for v in problem.late], logs)
+    return table / table.sum()
+
+
+def _sum_out_the_rest(problem: Problem, plan: Plan) -> tuple[tuple[np.ndarray, ...], Floats]:
+    """The states in play of the wanted variables, and their log weights."""
+    buckets, wanted = plan.buckets, problem.late.tolist()
+    steps = len(buckets.variable) - len(wanted)
+    propagation = Propagation.summed(problem, plan, steps=steps)
+    propagation.turn_to_maxima()
+    product = Factor.from_log(wanted, np.full(buckets.sizes[wanted], propagation.log_total))
+    sent = len(buckets.entries) - len(wanted)
+    for table in buckets.operands.items[
+        buckets.operands.start[steps] : buckets.operands.start[len(buckets.variable)]
+    ]:
+        if table < sent:
+            scope = buckets.scopes.items[
+                buckets.scopes.start[table] : buckets.scopes.start[table + 1]
+            ]
+            product *= Factor.from_log(
+                scope.tolist(), propagation.table(table).reshape(buckets.sizes[scope])
+            )
+    return np.ix_(*map(problem.in_play, wanted)), product.log_table

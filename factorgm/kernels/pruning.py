@@ -1,0 +1,66 @@
+"""Drop the states that a table's zeros rule out (generalised arc consistency)."""
+
+import numpy as np
+
+from factorgm.kernels.arrays import Domains, Ints, Tables
+from factorgm.kernels.compiler import helper, kernel, row
+
+
+@kernel
+def prune(
+    tables: Tables, domains: Domains, support: Ints, place: Ints, changed: Ints, checked: Ints
+) -> bool:
+    """Shrink ``domains`` in place until every state has a non-zero entry in each of its tables.
+
+    False if a variable is left with no state. The rest is scratch space, all zeros: one number a
+    state, two a variable, and one a table.
+    """
+    visit, progress = 0, True
+    while progress:
+        progress = False
+        for table in range(len(tables.start) - 1):
+            scope, is_stale = row(tables.scopes, table), checked[table] == 0
+            for variable in scope:
+                is_stale |= changed[variable] > checked[table]
+            if not is_stale or len(scope) == 0:
+                continue
+            visit += 1
+            checked[table] = visit
+            _mark_support(tables, table, domains, visit, support, place)
+            for variable in scope:
+                first, kept = domains.start[variable], 0
+                for k in range(first, first + domains.sizes[variable]):
+                    if support[k] == visit:
+                        domains.states[first + kept], kept = domains.states[k], kept + 1
+                if kept == 0:
+                    return False
+                if kept < domains.sizes[variable]:
+                    domains.sizes[variable], changed[variable], progress = kept, visit, True
+    return True
+
+
+@helper
+def _mark_support(
+    tables: Tables, table: int, domains: Domains, visit: int, support: Ints, place: Ints
+) -> None:
+    scope = row(tables.scopes, table)
+    first, count, axis = domains.start[scope[-1]], domains.sizes[scope[-1]], 0
+    while axis >= 0:
+        entry, is_alive = 0, False
+        for variable in scope[:-1]:
+            entry = (
+                entry * tables.sizes[variable]
+                + domains.states[domains.start[variable] + place[variable]]
+            )
+        logs = tables.values[tables.start[table] + entry * tables.sizes[scope[-1]] :]
+        for k in range(first, first + count):
+            if logs[domains.states[k]] > -np.inf:
+                support[k], is_alive = visit, True
+        for variable in scope[: len(scope) - 1 if is_alive else 0]:
+            support[domains.start[variable] + place[variable]] = visit
+        axis = len(scope) - 2
+        while axis >= 0 and place[scope[axis]] == domains.sizes[scope[axis]] - 1:
+            place[scope[axis]] = 0
+            axis -= 1
+        if axis >= 0:
+            place[scope[axis]] += 1
