@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import harness
+
 import pyagrum
 import pytoulbar2
 from networks import engine_for, plain_states

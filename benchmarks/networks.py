@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import harness
+
 import numpy as np
 import pyagrum
 from scenarios import DATA

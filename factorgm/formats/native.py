@@ -33,18 +33,20 @@ class Table(_Part):
 
     variables: list[Name]
     table: list[float] | None = None
-    log_table: list[float | None] | None = Field(None, description="Natural logs; null is log 0.")
+    log_table: list[float | None] | None = Field(
+        default=None, description="Natural logs; null is log 0."
+    )
 
 
 class Constraint(_Part):
     all_different: list[Name]
-    may_repeat: Name = Field(None, description="If absent, no state may repeat.")
+    may_repeat: Name = Field(default=None, description="If absent, no state may repeat.")
 
 
 class Document(_Part):
     format: Literal["factorgm"]
     version: Literal[1]
-    bayesian: bool = Field(False, description="Each table is that of its last variable.")
+    bayesian: bool = Field(default=False, description="Each table is that of its last variable.")
     variables: list[Variable]
     factors: list[Table]
     constraints: list[Constraint] = []
@@ -105,10 +107,8 @@ def render(model: FactorGraph) -> str:
             )
             constraints.append(Constraint(all_different=scope, **repeat))
         elif factor.is_in_logs:
-            logs = factor.log_table.ravel()
-            tables.append(
-                Table(variables=scope, log_table=np.where(logs > -np.inf, logs, None).tolist())
-            )  # type: ignore[call-overload]
+            logs = [log if log > -np.inf else None for log in factor.log_table.ravel().tolist()]
+            tables.append(Table(variables=scope, log_table=logs))
         else:
             tables.append(Table(variables=scope, table=factor.table.ravel().tolist()))
     document = Document(

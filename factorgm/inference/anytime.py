@@ -62,10 +62,14 @@ class Anytime:
         if self._search.offer(states):
             self._improved_at = self._budget.spent
 
+    def _elimination_order(self) -> Ints:
+        if self._order is None:
+            self._order = self._problem.order(effort=0)
+        return self._order
+
     def _tighten(self) -> None:
         problem, budget = self._problem, self._budget
-        self._order = problem.order(effort=0) if self._order is None else self._order
-        plan = problem.plan_for(self._order, self._largest_message)
+        plan = problem.plan_for(self._elimination_order(), self._largest_message)
         cost = 6 * plan.work + 10_000 * len(plan.buckets.variable) * (not len(problem.labels))
         self._next_bound_at = float("inf")
         if cost > budget.left or problem.spare_entries(plan) < 2 * plan.work:
@@ -99,9 +103,11 @@ class Anytime:
         problem, best = self._problem, self._search.best_states
         if self._tabu is None and TabuSearch.suits(problem.tables):
             self._tabu = TabuSearch(problem.tables, problem.domains, problem.labels)
-        if not len(problem.labels) and best is not None and work > 1e6:
-            self._regions = self._regions or NeighbourhoodSearch(problem)
-            self._offer(self._regions.run(0.7 * work if self._tabu else work, best.copy()))
+        if not len(problem.labels) and work > 1e6:
+            self._regions = self._regions or NeighbourhoodSearch(problem, self._elimination_order())
+            self._offer(
+                self._regions.run(0.7 * work if self._tabu else work, [best, *self._seeds[-1:]])
+            )
             work *= 0.3
         if self._tabu:
             seed = self._seeds.pop() if self._seeds else None

@@ -48,11 +48,12 @@ def _in_weights(chain: Chain) -> ChainMarginals | None:
         log_z += shifts * (steps - 1 if len(transition) == 1 else 1)
     faint = bool(((transition < math.log(kernels.FAINT)) & (transition > -np.inf)).any())
     np.exp(transition, out=transition)
+    if len(chain.few) > 1 and len(transition) == 1 and transition.min() > kernels.FAINT:
+        log_scale = kernels.smooth_few_states(transition.ravel(), (1.0,) * states, alpha.ravel())
+        return ChainMarginals(alpha, log_z + log_scale) if log_scale < np.inf else None
 
     for first, last in chain.slices(0, steps):
-        log_scale = kernels.forward(
-            chain.unary, transition, faint, chain.few, first, last, alpha, scratch[0]
-        )
+        log_scale = kernels.forward(chain.unary, transition, faint, first, last, alpha, scratch[0])
         if log_scale == np.inf:
             return None
         log_z += log_scale
@@ -60,7 +61,7 @@ def _in_weights(chain: Chain) -> ChainMarginals | None:
     alpha[-1] /= total
     transposed = np.ascontiguousarray(transition.transpose(0, 2, 1))
     for first, last in reversed(list(chain.slices(0, steps - 1))):
-        kernels.backward(transition, transposed, chain.few, first, last, alpha, scratch)
+        kernels.backward(transition, transposed, first, last, alpha, scratch)
     return ChainMarginals(alpha, log_z + math.log(total))
 
 

@@ -8,15 +8,18 @@ from factorgm.kernels.arrays import NOTHING, Domains, Ints, Tables
 _MOST_VARIABLES = 2000  # it keeps a number for every pair of them
 
 
+def price_of_zero(tables: Tables) -> float:
+    """A finite loss that local search may count for a zero, so as to find its way out of one."""
+    if tables.values.min(initial=np.inf) > -np.inf:
+        return np.inf
+    return len(tables.sizes) * (float(np.ptp(tables.values[tables.values > -np.inf])) + 1)
+
+
 class TabuSearch:
     def __init__(self, tables: Tables, domains: Domains, labels: Ints) -> None:
         self._values = tables.values
         self._land = kernels.empty_landscape(tables, domains, labels)
-        lowest = tables.values.min(initial=np.inf)
-        penalty = np.inf
-        if lowest == -np.inf:
-            finite = tables.values[tables.values > -np.inf]
-            penalty = len(tables.sizes) * (float(np.ptp(finite)) + 1)
+        penalty = price_of_zero(tables)
         kernels.prepare(tables, domains, penalty, np.zeros_like(tables.sizes), self._land)
 
     @staticmethod

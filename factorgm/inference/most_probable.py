@@ -1,6 +1,7 @@
 """The assignment with the greatest weight."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def most_probable(
     model: ModelOrTree,
     evidence: Evidence | None = None,
     *,
-    start: Mapping[Hashable, Hashable] | None = None,
+    start: Mapping[Any, Any] | None = None,
     effort: float | None = None,
     time_limit: float | None = None,
     memory_limit: float | None = None,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from factorgm.inference.local_search import price_of_zero
 from factorgm.inference.problem import Problem
 from factorgm.inference.propagation import Propagation
 from factorgm.kernels.arrays import Domains, Ints
@@ -10,12 +11,24 @@ from factorgm.kernels.sweep import MAX_OF_LOGS
 
 
 class NeighbourhoodSearch:
-    """A region is a connected patch of variables. Its size follows what the work allows."""
+    """Three kinds of neighbourhood take turns, each as large as the work allows.
 
-    def __init__(self, problem: Problem) -> None:
+    They free a connected region; or a region with two states a variable; or all variables but a few
+    that make the tree wide.
+    """
+
+    def __init__(self, problem: Problem, order: Ints) -> None:
         from scipy.sparse import csr_array
 
-        self._problem, self._random = problem, np.random.default_rng(0)
+        self._problem, self._random = (
+            problem.with_domains(problem.domains),
+            np.random.default_rng(0),
+        )
+        values = problem.tables.values
+        soft = np.maximum(values, values.max() - price_of_zero(problem.tables))
+        self._problem.tables = problem.tables._replace(values=soft)
+        self._states = problem.states(np.zeros_like(problem.tables.sizes))
+        self._order = order
         scopes, count = problem.tables.scopes, len(problem.tables.sizes)
         uses = csr_array(
             (np.ones(len(scopes.items)), scopes.items, scopes.start), (len(scopes.start) - 1, count)
@@ -26,38 +39,75 @@ class NeighbourhoodSearch:
         self._region_sizes = {False: 10.0, True: 30.0}  # by whether a variable gets only two states
         self._failures = self._debt = 0.0
 
-    def run(self, work: float, states: Ints) -> Ints:
-        """An assignment at least as good."""
+    def run(self, work: float, rivals: list[Ints | None]) -> Ints:
+        """The best assignment it has met, its rivals included. That may still have weight zero."""
+        for rival in rivals:
+            if rival is not None and self._score(rival) > self._score(self._best):
+                self._best = self._states = rival.copy()
         self._debt -= work
-        best = score(self._problem.tables, states)
         while self._debt < 0:
-            binary = bool(self._problem.domains.sizes.mean() > 4 and self._random.random() < 0.6)
-            part = self._problem.with_domains(self._domains(states, binary))
-            plan = part.plan_for(part.order(effort=0))
-            fits = plan.work <= self._most_work and part.spare_entries(plan, both_ways=False) > 0
-            size = self._region_sizes[binary] * (1.1 if fits else 0.8)
-            self._region_sizes[binary] = min(max(size, 1.0), len(states))
-            self._debt += self._overhead + (plan.work if fits else 0)
-            if not fits:
+            if (found := self._solve_a_neighbourhood()) is None:
                 continue
-            found = Propagation(part, plan, MAX_OF_LOGS).collect(len(states)).best_states()
-            new = score(self._problem.tables, found)
-            self._failures = 0 if new > best + 1e-9 else self._failures + 1
-            if new >= best:
-                states, best = found, new
-            if self._failures > 30:  # only larger regions can help now
-                self._failures, self._most_work = 0, min(2 * self._most_work, 3e8)
-        return states
+            is_better = self._score(found) > self._score(self._states) + 1e-9
+            self._states, self._failures = found, 0 if is_better else self._failures + 1
+            self._best = max(self._best, found, key=self._score)
+            if self._failures > _PATIENCE:
+                self._widen_or_restart()
+        return self._best
 
-    def _domains(self, states: Ints, binary: bool) -> Domains:
+    def _score(self, states: Ints) -> float:
+        return score(self._problem.tables, states)
+
+    def _solve_a_neighbourhood(self) -> Ints | None:
+        """None if the one that was drawn turns out too costly."""
+        has_many_states = self._problem.domains.sizes.mean() > 4
+        is_cut = self._random.random() < (0.05 if has_many_states else 0.5)
+        binary = bool(has_many_states and self._random.random() < 0.6)
+        part = self._all_but_a_cut() if is_cut else self._problem.with_domains(self._region(binary))
+        plan = min(map(part.plan_for, (self._order, part.order(effort=0))), key=lambda p: p.work)
+        fits = plan.work <= self._most_work and part.spare_entries(plan, both_ways=False) > 0
+        if not is_cut:
+            size = self._region_sizes[binary] * (1.1 if fits else 0.8)
+            self._region_sizes[binary] = min(max(size, 1.0), len(self._states))
+        self._debt += self._overhead + (plan.work if fits else 0)
+        return Propagation(part, plan, MAX_OF_LOGS).collect().best_states() if fits else None
+
+    def _widen_or_restart(self) -> None:
+        self._failures, self._most_work = 0, 3 * self._most_work
+        if self._most_work > self._overhead * (2 + self._restarts):
+            self._restarts, self._most_work = self._restarts + 1, self._overhead
+            drawn = self._problem.states(self._random.integers(self._problem.domains.sizes))
+            is_shaken = np.isin(
+                np.arange(len(drawn)), self._patch(self._random.integers(len(drawn)) + 1)
+            )
+            self._states = np.where(is_shaken, drawn, self._best)
+
+    def _patch(self, size: float) -> Ints:
+        """The variables nearest to a random one, along edges of random length."""
         from scipy.sparse.csgraph import dijkstra
 
-        whole, count = self._problem.domains, len(states)
+        count = len(self._states)
         self._graph.data = self._random.random(len(self._graph.data)) ** 2 + 1e-3
         distances = dijkstra(self._graph, indices=self._random.integers(count))
-        region = np.lexsort((self._random.random(count), distances))[
-            : int(self._region_sizes[binary])
-        ]
+        return np.lexsort((self._random.random(count), distances))[: int(size)]
+
+    def _all_but_a_cut(self, states: Ints) -> Problem:
+        part = self._problem
+        while (
+            plan := part.plan_for(self._order)
+        ).work > self._most_work and part.domains.sizes.max() > 1:
+            # The heavier a variable, the likelier it is to be held; many at once while far too wide.
+            keys = np.log1p(plan.loads()) * (part.domains.sizes > 1) + self._random.gumbel(
+                size=len(states)
+            )
+            count = 1 + int(np.log(min(plan.work, 1e300) / self._most_work) * len(states) / 2000)
+            part = part.fixing({v: states[v] for v in np.argsort(-keys)[:count].tolist()})
+            self._debt += self._overhead / 4
+        return part
+
+    def _region(self, binary: bool) -> Domains:
+        whole, states, count = self._problem.domains, self._states, len(self._states)
+        region = self._patch(self._region_sizes[binary])
         sizes, in_play = np.ones(count, np.int64), whole.states.copy()
         in_play[whole.start[:-1]] = states
         if binary:  # the same second state for all, since neighbours often want to agree

@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 
@@ -151,7 +152,7 @@ class Propagation:
         )
         cuts = [*np.flatnonzero(is_cut).tolist(), len(steps)]
         with Progress("collecting" if steps.step > 0 else "distributing", work.sum()) as progress:
-            for first, last in zip(cuts, cuts[1:], strict=False):
+            for first, last in pairwise(cuts):
                 if is_big[first]:
                     self._run_in_parts(steps[first:last], work[first], threads, progress)
                 else:

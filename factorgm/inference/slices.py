@@ -45,15 +45,12 @@ def _choose_cut(
     problem: Problem, whole: Plan, both_ways: bool, among: Ints | None
 ) -> tuple[list[int], Plan]:
     """Again and again, fix the variable that is in the most stored entries."""
-    fixed, plan, count = [], whole, 1.0
+    fixed: list[int] = []
+    plan, count = whole, 1.0
     while count * (plan.work + _OVERHEAD) <= WORK_LIMIT:
         if problem.spare_entries(plan, both_ways):
             return fixed, plan
-        scopes, entries = plan.buckets.scopes, plan.buckets.entries
-        lengths = np.diff(scopes.start)
-        load = np.bincount(
-            scopes.items[: lengths.sum()], entries.repeat(lengths), len(plan.buckets.sizes)
-        )
+        load = plan.loads()
         if among is not None:
             load[np.setdiff1d(np.arange(len(load)), among)] = 0
         if not load.any():

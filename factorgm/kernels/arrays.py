@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[Any]  # float64; NumPy's stubs lose track of that through arithmetic
 Ints = NDArray[np.int64]
 Records = NDArray[Any]  # a structured array
 Record = Any  # one of its elements: in a kernel, a reference with the fields as attributes

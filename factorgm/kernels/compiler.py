@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 from factorgm.kernels.arrays import Ints, Ragged
@@ -44,6 +44,16 @@ class _CompileNotice(event.Listener):
         pass
 
 
+class _QuickCache(caching.FunctionCache):
+    """numba's disk cache, less its loading of the whole compiler, which takes half a second.
+
+    That step is there to start the allocator, which kernels do not use.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)
+
+
 _helper_files: dict[int, str] = {}
 _notice = _CompileNotice()
 event.register("numba:compile", _notice)
@@ -66,15 +76,21 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # no cache folder is writable
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
         _notice.kernels.add(compiled)
     return cast(Function, compiled)
 
 
-def helper(function: Function) -> Function:
+def helper(function: Function, forceinline: bool = False) -> Function:
     """Compile a function into the kernels that call it. From Python, it runs as it is."""
     _helper_files[id(function)] = function.__code__.co_filename
-    return register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
+    options = {"no_cpython_wrapper": True, "forceinline": forceinline, **_OPTIONS}
+    return register_jitable(**options)(function)
+
+
+def hot(function: Function) -> Function:
+    """A helper of an inner loop, where handing over its arrays would cost more than its work."""
+    return helper(function, forceinline=True)
 
 
 def inlined(function: Function) -> Function:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factorgm.kernels.arrays import Ints, Ragged, Record, Records, record
-from factorgm.kernels.compiler import helper, kernel, row
+from factorgm.kernels.compiler import helper, hot, kernel, row
 
 MIN_FILL, WEIGHTED_MIN_FILL, MIN_DEGREE, MIN_SIZE, FILL_PER_NEIGHBOUR, FRONT = range(6)
 OUT_OF_ROOM = -1.0
@@ -52,7 +52,7 @@ def eliminate(
     the costs. Returns ``inf`` once past ``give_up``, or ``OUT_OF_ROOM`` if the pool is too short.
     """
     vertices, count = graph.vertices, len(sizes)
-    _start(graph, sizes, rule == WEIGHTED_MIN_FILL or rule == FILL_PER_NEIGHBOUR)
+    _start(graph, sizes, rule in (WEIGHTED_MIN_FILL, FILL_PER_NEIGHBOUR))
     for table in range(len(scopes.start) - 1):
         if not _join_all(graph, row(scopes, table)):
             return OUT_OF_ROOM
@@ -178,7 +178,7 @@ def _mark_neighbours(graph: Graph, v: int) -> None:
     vertex.listed, graph.pool[_MARKED] = kept, v
 
 
-@helper
+@hot
 def _make_stale(graph: Graph, v: int) -> None:
     if graph.vertices[v].next_stale == _FRESH:
         graph.vertices[v].next_stale, graph.pool[_STALE] = graph.pool[_STALE], v

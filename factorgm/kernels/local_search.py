@@ -8,10 +8,9 @@ variables, sets them again greedily, and then makes the best move that is not ta
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from factorgm.kernels.arrays import Domains, Floats, Ints, Record, Records, Tables, record
-from factorgm.kernels.compiler import helper, kernel, row
+from factorgm.kernels.compiler import helper, hot, kernel, row
 
 _NONE = -1
 
@@ -28,8 +27,8 @@ class Landscape(NamedTuple):
     tabu: Ints  # the time until which a variable may not return to a state
     links: Records
     link_start: Ints  # by variable
-    link_to: NDArray[np.int32]  # [variable, other]: their first link, or -1
-    state_with: NDArray[np.int32]  # [variable, label]: the state, or -1
+    link_to: Ints  # [variable, other]: their first link, or -1
+    state_with: Ints  # [variable, label]: the state, or -1
     holder: Ints  # by label
     state: Ints
     base: Ints  # the assignment that the next round starts from
@@ -48,8 +47,8 @@ def empty_landscape(tables: Tables, domains: Domains, labels: Ints) -> Landscape
         np.zeros(states, np.int64),
         np.empty(len(tables.scopes.items), LINK),
         np.append(0, np.cumsum(degree)),
-        np.full((count, count), _NONE, np.int32),
-        np.full((count, label_count), _NONE, np.int32),
+        np.full((count, count), _NONE),
+        np.full((count, label_count), _NONE),
         np.full(label_count, _NONE),
         np.full(count, _NONE),
         np.full(count, _NONE),
@@ -116,13 +115,13 @@ def _random(status: Record, below: int) -> int:
     return ((status.random >> 33) & 0x7FFFFFFF) % below
 
 
-@helper
+@hot
 def _is_open(v: int, state: int, land: Landscape) -> bool:
     at = land.start[v] + state
     return land.field[at] > -np.inf and land.holder[land.labels[at]] == _NONE
 
 
-@helper
+@hot
 def _entry(values: Floats, link: Record, own: int, other: int) -> float:
     value = values[np.uint64(link.base + own * link.own_stride + other * link.other_stride)]
     return value if value > link.floor else link.floor
@@ -188,9 +187,11 @@ def _tabu_search(values: Floats, land: Landscape) -> None:
             if mover != _NONE:
                 tenure = 2 + count // 4 + _random(status, count)
                 land.tabu[land.start[mover] + land.state[mover]] = status.clock + tenure
-        for mover, target in ((evicted, np.int64(_NONE)), (v, state), (evicted, refuge)):
-            if mover != _NONE:
-                _set(values, mover, target, land)
+        if evicted != _NONE:
+            _set(values, evicted, _NONE, land)
+        _set(values, v, state, land)
+        if evicted != _NONE:
+            _set(values, evicted, refuge, land)
 
 
 @helper
@@ -230,11 +231,11 @@ def _best_move(values: Floats, record_gain: float, land: Landscape) -> tuple[int
             was = land.state[u]
             # Each swap would be met twice, once from either side.
             for turn in range(0 if v < u and own_label > 0 else 1, 2):
-                refuge = np.int64(land.state_with[u, 0 if turn else own_label])
+                refuge = land.state_with[u, 0 if turn else own_label]
                 if refuge == _NONE:
                     continue
                 total = gain + land.field[land.start[u] + refuge] - land.field[land.start[u] + was]
-                number = np.int64(land.link_to[v, u])
+                number = land.link_to[v, u]
                 while number != _NONE:
                     link = land.links[number]
                     total += _entry(values, link, state, refuge) + _entry(values, link, old, was)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factorgm.kernels.arrays import Domains, Floats, Ints, Record, Records, Tables, record
-from factorgm.kernels.compiler import helper, kernel, row
+from factorgm.kernels.compiler import helper, hot, kernel, row
 
 FREE = _NONE = -1
 
@@ -182,7 +182,7 @@ def _choose_variable(variables: Records) -> int:
     return choice
 
 
-@helper
+@hot
 def _open_frame(tables: Tables, v: int, bound: float, search: Search) -> None:
     """List the tables in which, once v is assigned, just one variable is free."""
     depth, variables = search.status[0].depth, search.variables
@@ -217,7 +217,7 @@ def _close_frame(frame: Record, search: Search) -> None:
         search.variables[check.target].links -= 1
 
 
-@helper
+@hot
 def _next_option(frame: Record, inner: Record, search: Search) -> float:
     """Undo the frame's last option and take its cheapest untried one. Returns the new bound."""
     while inner.trail > frame.trail:
@@ -244,7 +244,7 @@ def _next_option(frame: Record, inner: Record, search: Search) -> float:
     return frame.bound + cost
 
 
-@helper
+@hot
 def _forward_check(
     values: Floats, frame: Record, inner: Record, bound: float, search: Search
 ) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factorgm.kernels.arrays import Floats, Ints, Ragged, Records, record
-from factorgm.kernels.compiler import helper, inlined, row
+from factorgm.kernels.compiler import helper, hot, inlined, row
 
 MAX_OF_LOGS, SUM_OF_WEIGHTS, SUM_OF_LOGS = range(3)
 """The semirings: how entries are multiplied, and how they are reduced."""
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
     levels: Records  # level 0 is outside every loop
     strides: Ints  # [operand, axis]
     jumps: Ints  # [level, operand]: how an offset moves when that level's loop steps
-    index: NDArray[np.uint16]  # [operand, place in the row]
+    gather: NDArray[np.uint16]  # [operand, place in the row]
     rows: Floats  # three a level: two for its product in turn, one for the total so far
 
 
@@ -143,7 +143,7 @@ def _measure_operands(
     for axis in range(axes):
         work.axis_of[work.axes[axis]] = axis
     for k in range(count):
-        operand, strides, index = work.operands[k], work.strides[k], work.index[k]
+        operand, strides, index = work.operands[k], work.strides[k], work.gather[k]
         for axis in range(axes):
             strides[axis] = 0
         scope = work.axes[: 1 if operand.table == FIRST_AXIS else axes]
@@ -214,7 +214,7 @@ def _seek(number: int, loops: int, count: int, work: Workspace) -> None:
                 work.operands[k].at += level.digit * work.strides[k, level.axis]
 
 
-@helper
+@hot
 def _multiply_level(
     depth: int, length: int, semiring: int, values: Floats, work: Workspace
 ) -> None:
@@ -226,7 +226,7 @@ def _multiply_level(
         level.scalar, level.row = one(semiring), 0
     k = level.inputs
     while k != _NONE and level.scalar != zero(semiring):
-        operand, before, index = work.operands[k], work.rows[level.row], work.index[k]
+        operand, before, index = work.operands[k], work.rows[level.row], work.gather[k]
         table = values[operand.at : operand.at + operand.span]
         k = operand.next
         if operand.span == 1:
@@ -261,7 +261,7 @@ def _write_levels(
                 table = work.rows[3 * level.outer + 2, :length]
             else:
                 table = results[work.operands[k].at : work.operands[k].at + work.operands[k].span]
-            _add_row(table, added, scalar, work.index[k], semiring)
+            _add_row(table, added, scalar, work.gather[k], semiring)
             if k == _NONE:
                 break
             k = work.operands[k].next
@@ -269,7 +269,7 @@ def _write_levels(
             fill(added, zero(semiring))
 
 
-@helper
+@hot
 def _add_row(
     table: Floats, added: Floats, scalar: float, index: NDArray[np.uint16], semiring: int
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numba.cpython.unsafe.tuple import tuple_setitem
 
 from factorgm.kernels.arrays import Floats, Ints
-from factorgm.kernels.compiler import helper, kernel
+from factorgm.kernels.compiler import helper, hot, kernel
 
 
 @kernel
@@ -85,7 +85,7 @@ def decode_few_states(
     return before[path[-1]]
 
 
-@helper
+@hot
 def _pack_pointers(delta: Floats, table: Floats, few: tuple[float, ...], packed: Ints) -> None:
     """Put all back-pointers of a step in one integer, four bits each. No step waits for another."""
     states = len(few)

@@ -30,7 +30,7 @@ from factorgm.model.limits import STATE_LIMIT
 from factorgm.model.numbers import as_log_weights
 
 States = tuple[Hashable, ...]
-Variables = Mapping[Hashable, int | Iterable[Hashable]]
+Variables = Mapping[Any, int | Iterable[Hashable]]
 
 
 class FactorGraph:
@@ -90,7 +90,9 @@ class FactorGraph:
         model._declare(variables)
         model._factors = None
         model.constraints = tuple(map(model._admit, constraints))
-        values = np.require(as_log_weights(log_values, "log_values"), requirements="CW").ravel()
+        values = np.require(
+            as_log_weights(log_values, "log_values"), requirements=["C", "W"]
+        ).ravel()
         start = np.empty(len(scopes.start), np.int64)
         if not place_tables(model.sizes, scopes, start) or start[-1] != len(values):
             raise FactorGMError(
@@ -152,7 +154,7 @@ class FactorGraph:
         pairs = zip(self._states.items(), indices.tolist(), strict=True)
         return {name: states[index] for (name, states), index in pairs}
 
-    def state_indices(self, assignment: Mapping[Hashable, Hashable]) -> Ints:
+    def state_indices(self, assignment: Mapping[Any, Any]) -> Ints:
         """The inverse of ``assignment``."""
         if not isinstance(assignment, Mapping):
             raise FactorGMError("an assignment must map each variable to its state")
@@ -165,7 +167,7 @@ class FactorGraph:
         missing = (name for name in self.names if name not in assignment)
         raise FactorGMError(f"the assignment gives no state to {listing(missing)}")
 
-    def log_score(self, assignment: Mapping[Hashable, Hashable]) -> float:
+    def log_score(self, assignment: Mapping[Any, Any]) -> float:
         """The natural log of the product of the factors at a full assignment."""
         log_score = score(self.own_tables, self.state_indices(assignment))
         for constraint in self.constraints:

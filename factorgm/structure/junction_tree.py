@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def junction_tree(model: FactorGraph, order: Order = None) -> JunctionTree:
     Examples
     --------
     >>> import factorgm as fg
-    >>> ring = [fg.Factor(pair, [[2, 1], [1, 2]]) for pair in (["a", "b"], ["b", "c"], ["c", "d"], ["d", "a"])]
+    >>> ring = [fg.Factor(pair, [[2, 1], [1, 2]]) for pair in zip("abcd", "bcda")]
     >>> tree = junction_tree(fg.FactorGraph(dict.fromkeys("abcd", 2), ring))
     >>> tree.cliques, tree.separators
     ((('a', 'b', 'd'), ('b', 'c', 'd')), (('b', 'd'),))
@@ -157,7 +157,8 @@ class JunctionTree:
         messages = plan.buckets.scopes.rows()[len(self.model.tables.start) - 1 :]
         cliques: list[set[int]] = []
         links = []
-        senders = defaultdict(list)  # by variable: (clique, length) of each message it receives
+        # By variable: the clique and the length of each message that it receives.
+        senders: dict[int, list[tuple[int, int]]] = defaultdict(list)
         roots = []
         for variable, rest in zip(self.elimination.tolist(), messages, strict=True):
             received = senders.pop(variable, [])
@@ -170,7 +171,7 @@ class JunctionTree:
                 senders[rest[0]].append((home, len(rest)))
             else:
                 roots.append(home)
-        links += zip(roots, roots[1:], strict=False)
+        links += pairwise(roots)
         return cliques, [(min(link), max(link)) for link in links]
 
     def _named(self, variables: set[int]) -> Scope:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorgm.kernels.arrays import Ints, Ragged
+from factorgm.kernels.arrays import Floats, Ints, Ragged
 from factorgm.kernels.buckets import Buckets, empty_buckets, fill_buckets, measure
 
 
@@ -16,6 +16,14 @@ class Plan(NamedTuple):
     largest_inflow: float  # entries of all the messages into one bucket
     width: int
     most_operands: int
+
+    def loads(self) -> Floats:
+        """For each variable, the entries of all the tables and messages that hold it."""
+        scopes, entries = self.buckets.scopes, self.buckets.entries
+        lengths = np.diff(scopes.start[: len(entries) + 1])
+        return np.bincount(
+            scopes.items[: lengths.sum()], entries.repeat(lengths), len(self.buckets.sizes)
+        )
 
     def scratch(self, both_ways: bool) -> float:
         """Entries for one step's results."""

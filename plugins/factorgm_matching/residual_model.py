@@ -56,7 +56,10 @@ class ResidualModel(Translation):
             candidates = self._best_candidates()
         model = self._build(candidates, pairs, terms)
         entries = len(model.own_tables.values)
-        self.effort = 3e6 + 100 * entries if self._is_worth_proving else 15.0 * entries
+        doubt = (
+            1.0 if self.start is None else np.mean(self.start < 0)
+        )  # nodes that the pose left open
+        self.effort = 3e6 + 100 * entries if self._is_worth_proving else (5 + 120 * doubt) * entries
         return model
 
     @property

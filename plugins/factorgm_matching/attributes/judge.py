@@ -24,7 +24,7 @@ class ModelJudge:
         perfect = matched == len(mapping)
         evidence = -math.log(math.comb(len(mapping), matched) * size**matched)
         for factor in self._translation.model().factors:
-            partners = tuple(mapping[list(factor.variables)])
+            partners = tuple(mapping[np.array(factor.variables)])
             if isinstance(factor, fg.Factor) and min(partners) >= 0:
                 logs = factor.log_table[(slice(size),) * len(partners)].copy()
                 own, logs[partners] = logs[partners], logs[partners] - _MOST_SURPRISE
@@ -54,7 +54,7 @@ def confidence_among_rivals(model: fg.FactorGraph, mapping: Ints) -> Floats:
             )
         except (fg.ImpossibleEvidenceError, fg.TooLargeError):
             continue
-        scores[tuple(rival.assignment.values())] = rival.log_score  # type: ignore[arg-type]
+        scores[tuple(rival.assignment.values())] = rival.log_score
     logs = np.array(list(scores.values()))
     if logs.max() == -np.inf:
         return np.zeros(len(mapping))

@@ -9,7 +9,7 @@ import numpy as np
 
 import factorgm as fg
 from factorgm import registry
-from factorgm.kernels.arrays import Floats, Ints
+from factorgm.kernels.arrays import NOTHING, Floats, Ints
 from factorgm.model.limits import check_memory
 from factorgm_matching.arg import ARG
 from factorgm_matching.attributes.widths import Key, Widths, summary
@@ -50,7 +50,9 @@ class AttributeModel(Translation):
         what = f"a model of {len(self._pairs)} pairs in a scene of {len(scene)}"
         check_memory((len(self._pairs) + 4) * (len(scene) + 1) ** 2, None, what)
         loops = (
-            np.flatnonzero(template.adjacency.diagonal()) if template.adjacency is not None else []
+            np.flatnonzero(template.adjacency.diagonal())
+            if template.adjacency is not None
+            else NOTHING
         )
         with_unaries = bool(template.nodes) or options.allow_unmatched or len(loops) > 0
         size = len(scene) + options.allow_unmatched

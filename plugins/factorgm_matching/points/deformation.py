@@ -11,24 +11,55 @@ from factorgm_matching.points.alignment import Alignment, Placement
 from factorgm_matching.points.invariances import INVARIANCES
 from factorgm_matching.transform import Transform, fit_transform
 
+_BLURS = 0.4 * 1.25 ** np.arange(6)[::-1]  # in spacings
+_BEND_REACH, _STIFFNESS, _STRAY_WEIGHT = 1.5, 8.0, 0.1  # of the drift; the reach is in radii
 _MOST_NODES = 1500  # the tests below take cubic or quadratic time
 _PRICE_OF_POSE = 12.0  # for the shift, turn and scale, the noise level and the kind of bend
 
 
 def whole_shape(alignment: Alignment) -> Placement:
-    """Lay the dense core of the template on that of the scene, upright."""
-    (centre, radius, spacing), (target, their_radius, their_spacing) = map(
-        _core, (alignment.template, alignment.scene)
-    )
+    """Lay the dense core of the template on that of the scene, upright, and let it settle."""
+    centre, radius, spacing = _core(alignment.template)
+    target, their_radius, their_spacing = _core(alignment.scene)
     scale = (their_radius / radius) ** 0.7 * (their_spacing / spacing) ** 0.3
-    linear, noise = np.eye(len(centre)), 0.18 * their_spacing
-    moved = (alignment.template - centre) * scale + target
-    nearest = distances(moved, alignment.scene).argmin(axis=1)[:, None]
-    family = INVARIANCES["upright"].families[-1]
-    chances = np.ones(nearest.shape)
-    return Placement(
-        -np.inf, family, moved, scale * linear, noise, linear / noise, 0.0, nearest, chances
+    own, scene = (
+        (alignment.template - centre) * (scale / their_radius),
+        (alignment.scene - target) / their_radius,
     )
+    settled, chances = _drift(own, scene, their_spacing / their_radius)
+    linear, noise = np.eye(len(centre)), 0.23 * their_spacing
+    return Placement(
+        -np.inf,
+        INVARIANCES["upright"].families[-1],
+        settled * their_radius + target,
+        scale * linear,
+        noise,
+        linear / noise,
+        0.0,
+        chances.argmax(axis=1)[:, None],
+        np.ones((len(own), 1)),
+    )
+
+
+def _drift(own: Floats, scene: Floats, spacing: float) -> tuple[Floats, Floats]:
+    """Bend a set smoothly towards the scene while the blur shrinks. Also returns each pair's chance.
+
+    See Myronenko and Song, *Point set registration: coherent point drift*, 2010.
+    """
+    smoothness = np.exp(np.square(distances(own, own)) / (-2 * _BEND_REACH**2))
+    moved, lengths, identity = own, np.square(scene).sum(axis=1), np.eye(len(own))
+    for blur in spacing * _BLURS:
+        chances = np.exp(
+            (2 * moved @ scene.T - lengths - np.square(moved).sum(axis=1)[:, None]) / (2 * blur**2)
+        )
+        chances /= chances.sum(axis=0) + _STRAY_WEIGHT
+        chances /= chances.sum(axis=1, keepdims=True) + _STRAY_WEIGHT
+        weights = chances.sum(axis=1, keepdims=True)
+        pull = np.linalg.solve(
+            weights * smoothness + _STIFFNESS * blur**2 * identity, chances @ scene - weights * own
+        )
+        moved = own + smoothness @ pull
+    return moved, chances
 
 
 def _core(points: Floats) -> tuple[Floats, float, float]:

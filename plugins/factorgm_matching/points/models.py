@@ -20,6 +20,8 @@ _NODE_WIDTH, _PAIR_WIDTH = 7.0, 6.0  # in units of the noise; for a pair one rad
 class _PointModel(ResidualModel):
     """Residuals are in units of the noise."""
 
+    start: Ints
+
     def _take(self, placement: Placement, scene: Floats) -> None:
         self.sigma, self.start = placement.noise, placement.likeliest()
         centre = placement.moved[0]
