@@ -9,6 +9,8 @@ from factorgm.kernels.arrays import Domains, Ints
 from factorgm.kernels.layout import score
 from factorgm.kernels.sweep import MAX_OF_LOGS
 
+_PATIENCE = 10  # neighbourhoods without a gain
+
 
 class NeighbourhoodSearch:
     """Three kinds of neighbourhood take turns, each as large as the work allows.
@@ -27,7 +29,8 @@ class NeighbourhoodSearch:
         values = problem.tables.values
         soft = np.maximum(values, values.max() - price_of_zero(problem.tables))
         self._problem.tables = problem.tables._replace(values=soft)
-        self._states = problem.states(np.zeros_like(problem.tables.sizes))
+        self._problem.tree = None  # its messages are of other tables
+        self._best = self._states = problem.states(np.zeros_like(problem.tables.sizes))
         self._order = order
         scopes, count = problem.tables.scopes, len(problem.tables.sizes)
         uses = csr_array(
@@ -37,7 +40,7 @@ class NeighbourhoodSearch:
         self._overhead = 400_000 + 1500 * count + 200 * len(scopes.items)
         self._most_work = float(self._overhead)
         self._region_sizes = {False: 10.0, True: 30.0}  # by whether a variable gets only two states
-        self._failures = self._debt = 0.0
+        self._failures = self._restarts = self._debt = 0.0
 
     def run(self, work: float, rivals: list[Ints | None]) -> Ints:
         """The best assignment it has met, its rivals included. That may still have weight zero."""
@@ -78,7 +81,7 @@ class NeighbourhoodSearch:
             self._restarts, self._most_work = self._restarts + 1, self._overhead
             drawn = self._problem.states(self._random.integers(self._problem.domains.sizes))
             is_shaken = np.isin(
-                np.arange(len(drawn)), self._patch(self._random.integers(len(drawn)) + 1)
+                np.arange(len(drawn)), self._patch(self._random.uniform(1, len(drawn)))
             )
             self._states = np.where(is_shaken, drawn, self._best)
 
@@ -91,8 +94,8 @@ class NeighbourhoodSearch:
         distances = dijkstra(self._graph, indices=self._random.integers(count))
         return np.lexsort((self._random.random(count), distances))[: int(size)]
 
-    def _all_but_a_cut(self, states: Ints) -> Problem:
-        part = self._problem
+    def _all_but_a_cut(self) -> Problem:
+        part, states = self._problem, self._states
         while (
             plan := part.plan_for(self._order)
         ).work > self._most_work and part.domains.sizes.max() > 1:
