@@ -92,7 +92,7 @@ def ordinary_models(folder):
             harness.times(ratios[-1]) if min(peers) < math.inf else "",
         )
     print(
-        f"\nGeometric mean of {len(ratios)} models: {harness.times(harness.geometric_mean(ratios))}."
+        f"\n{len(ratios)} models, geometric mean: {harness.times(harness.geometric_mean(ratios))}"
     )
 
 
@@ -113,14 +113,16 @@ def wide_models(folder):
             f"{max([-math.inf, *(run[1] for run in runs if run)]):.4f}",
         )
     program = (
-        "import time, factorgm as fg, scenarios; m = fg.read(scenarios.DATA / 'uai/linkage_16.uai.gz');"
+        "import time, factorgm as fg, scenarios;"
+        "m = fg.read(scenarios.DATA / 'uai/linkage_16.uai.gz');"
         "s = time.time(); z = fg.marginals(m, memory_limit=5e8).log_z;"
         "print(f'log10 Z {z / 2.302585092994046:.5f} in {time.time() - s:.1f} s')"
     )
     memory, output = harness.peak_memory(program)
     published = (DATA / "uai" / "linkage_16.uai.PR").read_text().split()[1]
     print(
-        f"\nlinkage_16 within 500 MB: {output} (published {published}); the whole process peaks at {memory / 1e6:.0f} MB."
+        f"\nlinkage_16 within 500 MB: {output} (published {published}); "
+        f"the whole process peaks at {memory / 1e6:.0f} MB."
     )
 
 

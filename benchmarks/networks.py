@@ -32,7 +32,7 @@ def sampled_evidence(model, count=QUERIES):
 
 
 def plain_states(text):
-    """pyAgrum cannot read states such as >=7.5 or Asy/Patch, so both sides get them as plain words."""
+    """pyAgrum cannot read states such as >=7.5 or Asy/Patch, so both sides get plain words."""
     for state in set(re.findall(r"[^\s,{}]+", " ".join(re.findall(r"\] \{(.*)\}", text)))):
         if not re.fullmatch(r"\w+", state):
             text = re.sub(
@@ -60,7 +60,7 @@ def theirs(network, engine, evidence):
 
 
 def unsettle(network, engine):
-    """Asked the same again, pyAgrum would hand back its last answer. A likelihood keeps its tree."""
+    """Asked again, pyAgrum would hand back its last answer. A likelihood keeps its tree."""
     engine.addEvidence(0, [0.5] + [1.0] * (network.variable(0).domainSize() - 1))
     engine.makeInference()
 

@@ -45,5 +45,6 @@ def test_the_readmes_match_runs_and_is_compiled_only_once():
 
 
 def test_importing_loads_no_heavy_library():
-    program = "import sys, factorgm, factorgm_matching; print({'numba', 'pgmpy', 'networkx'} & set(sys.modules))"
+    program = "import sys, factorgm, factorgm_matching\n"
+    program += "print({'numba', 'pgmpy', 'networkx'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

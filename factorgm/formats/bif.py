@@ -45,7 +45,8 @@ def parse(text: str) -> FactorGraph:
             with source.at(block.start()):
                 if block["type"].lower() != "discrete" or len(states) != int(block["count"]):
                     raise FactorGMError(
-                        f"variable {name!r} is {block['type']} [{block['count']}], and lists {len(states)} states"
+                        f"variable {name!r} is {block['type']} [{block['count']}], "
+                        f"and lists {len(states)} states"
                     )
                 network.add_variable(name, states)
     for block in blocks:

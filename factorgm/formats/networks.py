@@ -73,7 +73,7 @@ def check_length(numbers: Floats, needed: int, what: str) -> None:
 
 
 class Node(NamedTuple):
-    """A variable as a writer needs it: in text, with one row a combination of its parents' states."""
+    """A variable as a writer needs it, with all names as text."""
 
     name: str
     states: list[str]

@@ -22,7 +22,7 @@ def numbered_states(sizes: dict[str, int]) -> dict[Hashable, tuple[str, ...]]:
 
 
 def shaped_factor(scope: list[str], sizes: dict[str, int], numbers: Floats) -> Factor:
-    """The last variable changes fastest. NumPy limits the axes, so one-state ones may be left out."""
+    """The last variable changes fastest. NumPy limits axes, so one-state ones may be dropped."""
     if len(scope) > _MOST_AXES:
         scope = [name for name in scope[:-1] if sizes[name] > 1] + scope[-1:]
     return Factor(scope, np.reshape(numbers, [sizes[name] for name in scope]))

@@ -44,7 +44,7 @@ class Anytime:
                 left = budget.left
                 if budget.spent >= self._next_bound_at:
                     self._tighten()
-                # Most of a turn goes to local search while that pays, and to the proof once it does not.
+                # Local search gets most of a turn while it pays, and the proof after that.
                 is_fresh = budget.spent < 10 * self._improved_at + 300 * self._entries
                 share = 0.8 if is_fresh else 0.3
                 self._prove(budget.take((1 - share) * turn))

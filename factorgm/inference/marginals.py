@@ -32,7 +32,8 @@ def marginals(
     Examples
     --------
     >>> import factorgm as fg
-    >>> factors = [fg.Factor(["rain"], [0.8, 0.2]), fg.Factor(["rain", "wet"], [[0.9, 0.1], [0.2, 0.8]])]
+    >>> factors = [fg.Factor(["rain"], [0.8, 0.2])]
+    >>> factors.append(fg.Factor(["rain", "wet"], [[0.9, 0.1], [0.2, 0.8]]))
     >>> marginals(fg.FactorGraph({"rain": 2, "wet": 2}, factors), {"wet": 1})["rain"].round(3)
     array([0.333, 0.667])
     """

@@ -26,7 +26,7 @@ class MiniBuckets:
     def guided_search(self) -> BranchAndBound:
         """A search of the same model, restated so that its bound starts from this one.
 
-        Each mini-bucket becomes a table: its product over its message. The messages cancel, so every
+        Each mini-bucket becomes a table: its product over its message. Messages cancel, so every
         assignment keeps its score, but each table's top is now one.
         """
         propagation, domains = self._propagation, self._problem.domains

@@ -99,7 +99,7 @@ class NeighbourhoodSearch:
         while (
             plan := part.plan_for(self._order)
         ).work > self._most_work and part.domains.sizes.max() > 1:
-            # The heavier a variable, the likelier it is to be held; many at once while far too wide.
+            # Heavy variables are the likeliest to be held; many at once while far too wide.
             keys = np.log1p(plan.loads()) * (part.domains.sizes > 1) + self._random.gumbel(
                 size=len(states)
             )

@@ -18,7 +18,7 @@ def asking_for(
     evidence: Evidence | None,
     memory_limit: float | None,
 ) -> Problem:
-    """A problem that eliminates these variables last, without the tables that cannot affect them."""
+    """A problem that eliminates these variables last, less the tables that cannot affect them."""
     problem = Problem(model, evidence, memory_limit)
     problem.late = np.array([problem.model.number(name) for name in as_scope(variables)], np.int64)
     tables, barren = _without_barren(

@@ -1,4 +1,4 @@
-"""A progress bar on standard error. It appears only on a terminal, once the work has proved long."""
+"""A progress bar on standard error. It appears on a terminal, once the work proves long."""
 
 import sys
 import time

@@ -64,7 +64,7 @@ class Propagation:
         return cls(problem, plan, SUM_OF_LOGS, both_ways).collect(steps)
 
     def collect(self, steps: int | None = None) -> "Propagation":
-        """Eliminate the variables of so many first steps, or all. Steps already done are skipped."""
+        """Eliminate the variables of so many first steps, or all. Done steps are skipped."""
         if steps is None and self.plan.work > _WORTH_KEEPING[0]:
             self._reuse_messages()
         self._run(range(self.steps if steps is None else steps))
@@ -160,7 +160,7 @@ class Propagation:
                     progress.advance(work[first:last].sum())
 
     def _run_in_parts(self, step: range, work: float, threads: int, progress: Progress) -> None:
-        """Each thread sweeps some parts of the clique into results of its own, which are then merged."""
+        """Each thread sweeps parts of the clique into results of its own; then they are merged."""
         used = self._call(step, 0)
         if used == 0:  # it was reused
             return

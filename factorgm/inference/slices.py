@@ -1,4 +1,4 @@
-"""Keep a query within its memory limit: fix a few variables, and take each of their states in turn."""
+"""Keep a query within its memory limit: fix a few variables, and take their states in turn."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -64,7 +64,8 @@ def _choose_cut(
     work = max(whole.work, count * (plan.work + _OVERHEAD))
     raise TooLargeError(
         f"this model is too large for exact inference: at width {whole.width} it needs "
-        f"{format_bytes(8 * whole.entries(both_ways))} of memory and {whole.work:.3g} units of work; "
+        f"{format_bytes(8 * whole.entries(both_ways))} of memory "
+        f"and {whole.work:.3g} units of work; "
         f"within the memory limit of {format_bytes(problem.memory_limit)} "
         + (
             f"that is {work:.3g} or more, past the work limit of {WORK_LIMIT:.3g}"

@@ -39,7 +39,7 @@ def trace_back(
 
 @kernel
 def draw(plan: Buckets, store: Store, uniforms: Floats, chosen: Ints, scores: Floats) -> None:
-    """After collecting sums: fill each row of ``chosen`` with a sample, by a row of ``uniforms``."""
+    """After collecting sums: fill each row of ``chosen`` with a sample, from ``uniforms``."""
     for sample in range(len(chosen)):
         for step in range(len(plan.variable) - 1, -1, -1):
             weights = scores[: plan.sizes[plan.variable[step]]]

@@ -161,7 +161,7 @@ def _times_table(
 
 @kernel
 def send_in_logs(unary: Floats, transition: Floats, first: int, last: int, sent: Floats) -> float:
-    """sent[t] = log Σ exp(sent[t-1] + unary[t-1] + transition), less its top, for first <= t < last.
+    """sent[t] = log Σ exp(sent[t-1] + unary[t-1] + transition), less its top; first <= t < last.
 
     Returns the sum of those tops.
     """

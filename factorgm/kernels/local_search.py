@@ -88,7 +88,7 @@ def prepare(
 
 @kernel
 def improve(values: Floats, seed: Ints, work_limit: int, land: Landscape) -> None:
-    """Run rounds until ``status.work`` reaches the limit. The first starts from ``seed``, if any."""
+    """Run rounds until ``status.work`` reaches the limit. The first starts from any ``seed``."""
     status, count = land.status[0], len(land.state)
     while len(seed) > 0 or status.work < work_limit:
         status.rounds += 1

@@ -166,7 +166,7 @@ def _begin_pass(status: Record) -> None:
 
 @helper
 def _choose_variable(variables: Records) -> int:
-    """A forced variable; else the one most tied to those assigned; then most tables, fewest options.
+    """A forced variable; else by most ties to those assigned, most tables, fewest options.
 
     On a chordal graph this is maximum cardinality search: it walks a junction tree from its root.
     """

@@ -1,4 +1,4 @@
-"""A Bayesian network is a factor graph with one table a variable: its parents' axes, then its own."""
+"""A Bayesian network has one table a variable: its parents' axes, then its own."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence

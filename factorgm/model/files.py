@@ -34,7 +34,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 
 def read_text(path: FilePath) -> str:
-    """A UTF-8 file's text, with ``\\n`` line ends. A name that ends in .gz is unpacked; "-" is standard input."""
+    """A UTF-8 file's text, unpacked if its name ends in .gz. "-" is standard input."""
     opener = gzip.open if str(path).lower().endswith(".gz") else open
     try:
         with io.TextIOWrapper(

@@ -67,7 +67,7 @@ class MaxMarginals(_PerState):
 
 
 class Samples(Sequence[dict[Hashable, Hashable]]):
-    """A list of assignments. ``indices`` holds them all: one row a sample, one column a variable."""
+    """A list of assignments. ``indices`` has one row a sample, and one column a variable."""
 
     def __init__(self, model: FactorGraph, indices: Ints) -> None:
         self._model, self.indices = model, indices

@@ -14,9 +14,7 @@ def as_points(values: ArrayLike, what: str) -> Floats:
     """(N, d), as our own copy: a match keeps it for the parts that it works out later."""
     points = np.array(as_floats(values, what), order="C")
     if points.ndim != 2 or points.size == 0:
-        raise FactorGMError(
-            f"{what} has shape {points.shape}, but needs one row a point and one column a coordinate"
-        )
+        raise FactorGMError(f"{what} has shape {points.shape}, but needs (points, coordinates)")
     if not np.abs(points).max() < _LARGEST:
         refuse(np.isnan(points), what, "NaN")
         refuse(np.abs(points) >= _LARGEST, what, f"an infinite coordinate, or one past {_LARGEST},")

@@ -44,7 +44,7 @@ def match_points(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match
 
 
 def match_segments(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match:
-    """Find line segments, rows of x1, y1, x2, y2, among others. The options are those of ``match``."""
+    """Find segments, rows of x1, y1, x2, y2, among others. The options are as for ``match``."""
     args = ARG.from_segments(template, "the template"), ARG.from_segments(scene, "the scene")
     return match(*args, **options)
 

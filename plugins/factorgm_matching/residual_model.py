@@ -34,7 +34,7 @@ class ResidualModel(Translation):
 
     @abstractmethod
     def _candidates(self, pair_rewards: Floats) -> Ragged:
-        """Each node's partners worth trying, then ``UNMATCHED``, given the most its pairs can add."""
+        """Each node's worthwhile partners, given the most its pairs can add; then unmatched."""
 
     def model(self) -> fg.FactorGraph:
         count, scene_size = self._shape

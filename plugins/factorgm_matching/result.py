@@ -72,7 +72,7 @@ class Match:
 
     @cached_property
     def model(self) -> fg.FactorGraph:
-        """The factor graph that was solved. Variable i is template node i; its state, its partner."""
+        """The factor graph that was solved. Variable i is template node i; a state is a partner."""
         return self._translation.model()
 
     @property

@@ -18,7 +18,7 @@ class ModelJudge:
         self._translation, self._scene_size, self._mapping = translation, scene_size, mapping
 
     def found(self) -> bool:
-        """Whether the mapping is perfect, or beats chance by more than there are mappings to try."""
+        """Whether the mapping is perfect, or beats chance by more than its many rivals explain."""
         mapping, size = self._mapping, self._scene_size
         matched = int((mapping >= 0).sum())
         perfect = matched == len(mapping)
@@ -42,7 +42,7 @@ class ModelJudge:
 
 
 def confidence_among_rivals(model: fg.FactorGraph, mapping: Ints) -> Floats:
-    """Weigh the mapping against, for each node, the best one that gives that node another partner."""
+    """Weigh the mapping against the best that gives each node another partner."""
     scores = {tuple(mapping.tolist()): model.log_score(dict(enumerate(mapping.tolist())))}
     for node, partner in enumerate(mapping.tolist()):
         states = model.variables[node]

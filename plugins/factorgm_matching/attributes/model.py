@@ -122,6 +122,6 @@ class AttributeModel(Translation):
         logs = np.asarray(self._similarity(z), float)
         if logs.shape != z.shape:
             raise fg.FactorGMError(
-                f"a similarity must return one log for each difference: shape {z.shape}, not {logs.shape}"
+                f"a similarity must return an array of logs of shape {z.shape}, not {logs.shape}"
             )
         return logs

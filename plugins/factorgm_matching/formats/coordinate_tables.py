@@ -166,7 +166,7 @@ def _refuse_hidden_id(values: Floats, body: list[Row], has_header: bool) -> None
         only_whole = not (own % 1).any() and (rest % 1).any(axis=0).all() and len(set(own)) == count
         if counts_rows or only_whole:
             raise FactorGMError(
-                f"the {'last' if column else 'first'} column may be an id or a coordinate: {_CHOOSE}"
+                f"the {'last' if column else 'first'} column may be an id: {_CHOOSE}"
             )
     numbered = body[0].cells == [str(k) for k in range(width)]
     if not has_header and numbered and count > 3 and (values[1:] % 1).all():

@@ -21,7 +21,7 @@ class NodeSet(NamedTuple):
 
 
 def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) -> NodeSet:
-    """``kind`` is "points" or "segments", for a table that does not show which. "-" is standard input."""
+    """``kind`` is "points" or "segments", for a table that does not show which."""
     suffix = Path(path.lower().removesuffix(".gz")).suffix
     text = "" if suffix == ".npy" else read_text(path)
     try:

@@ -1,4 +1,4 @@
-"""QAPLIB: n, then matrices A and B. Minimise the sum of A[i, j] · B[p[i], p[j]] over permutations."""
+"""QAPLIB: n, then matrices A and B. Minimise Σ A[i, j] · B[p[i], p[j]] over permutations p."""
 
 import numpy as np
 

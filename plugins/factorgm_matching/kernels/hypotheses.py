@@ -46,7 +46,7 @@ def propose(
 ) -> int:
     """Keep in ``frames`` the hypotheses with the best ``odds``. Returns the work done.
 
-    The first anchor goes on ``range(*origins)``. The last of ``frames`` is scratch space. If a frame
+    The first anchor goes on ``range(*origins)``. The last of ``frames`` is scratch. If a frame
     has as many axes as there are anchors, its last is the normal to the others.
     """
     points, frame, count = cloud.points, frames[-1], len(chosen)
@@ -132,7 +132,7 @@ def _allowed(
 def _misfit(
     anchors: Floats, points: Floats, tolerance: Tolerance, scale: float, chosen: Ints
 ) -> float:
-    """How much of the slack the chosen points use up. With no probes, it is all there is to go by."""
+    """How much of the slack the chosen points use up. With no probes, only this ranks them."""
     scale, total = min(max(scale, tolerance.least_scale), tolerance.most_scale), 0.0
     for a in range(len(chosen) if tolerance.stretch < 1 else 0):
         for b in range(a):

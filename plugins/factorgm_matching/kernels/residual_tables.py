@@ -43,7 +43,7 @@ def fill_pair_tables(
 ) -> None:
     """Score the squared difference of two candidates' residuals, which are (d, candidates).
 
-    A pair's row of ``terms`` is (reward, weight, sharpness). An entry is ``reward - weight * loss``,
+    A pair's row of ``terms`` is (reward, weight, sharpness). An entry is reward - weight * loss,
     or 0 if a node is unmatched. The loss is z = sharpness * square or, if bounded, z / (1 + z).
     """
     at = np.uint64(0)

@@ -42,7 +42,7 @@ def whole_shape(alignment: Alignment) -> Placement:
 
 
 def _drift(own: Floats, scene: Floats, spacing: float) -> tuple[Floats, Floats]:
-    """Bend a set smoothly towards the scene while the blur shrinks. Also returns each pair's chance.
+    """Bend a set smoothly towards the scene while the blur shrinks. Also gives pairs' chances.
 
     See Myronenko and Song, *Point set registration: coherent point drift*, 2010.
     """

@@ -43,7 +43,7 @@ def _from_pose(alignment: Alignment, pairs: Ints, options: Options) -> Translati
 def _from_distances(
     template: ARG, scene: ARG, alignment: Alignment, pairs: Ints, options: Options
 ) -> Translation:
-    """TR04-04's model. A pose, where one is needed, only rescales the template and seeds the search."""
+    """TR04-04's model. A pose, if needed, only rescales the template and seeds the search."""
     is_searched = options.solver == "exact" and (
         options.one_to_one or options.topology == "complete"
     )
