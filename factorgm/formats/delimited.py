@@ -32,7 +32,8 @@ def split_rows(text: str) -> tuple[list[Row], str]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "%", "//"))
+    """A spreadsheet's error, such as #N/A or #DIV/0!, is no comment."""
+    return re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)", line) is not None
 
 
 def usual_width(rows: Iterable[Row]) -> int:

@@ -70,9 +70,12 @@ class Anytime:
     def _tighten(self) -> None:
         problem, budget = self._problem, self._budget
         plan = problem.plan_for(self._elimination_order(), self._largest_message)
-        cost = 6 * plan.work + 10_000 * len(plan.buckets.variable) * (not len(problem.labels))
+        cost = 12 * plan.work + 10_000 * len(plan.buckets.variable) * (not len(problem.labels))
         self._next_bound_at = float("inf")
         if cost > budget.left or problem.spare_entries(plan) < 2 * plan.work:
+            return
+        if self._guided is not None and 2 * cost > budget.spent:  # bounds get a third of the work
+            self._next_bound_at = 2 * cost
             return
         budget.take(cost)
         self._guided = None  # its memory is needed
@@ -81,7 +84,7 @@ class Anytime:
         if not len(problem.labels) and not self._search.finished:
             self._guided = bound.guided_search()
             self._largest_message = max(8 * self._largest_message, 500)
-            self._next_bound_at = budget.spent + 2 * cost
+            self._next_bound_at = budget.spent + cost
 
     def _prove(self, work: float) -> None:
         search, guided = self._search, self._guided

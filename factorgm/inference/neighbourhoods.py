@@ -67,6 +67,7 @@ class NeighbourhoodSearch:
         is_cut = self._random.random() < (0.05 if has_many_states else 0.5)
         binary = bool(has_many_states and self._random.random() < 0.6)
         part = self._all_but_a_cut() if is_cut else self._problem.with_domains(self._region(binary))
+        part.domains = self._shuffled(part.domains)
         plan = min(map(part.plan_for, (self._order, part.order(effort=0))), key=lambda p: p.work)
         fits = plan.work <= self._most_work and part.spare_entries(plan, both_ways=False) > 0
         if not is_cut:
@@ -74,6 +75,14 @@ class NeighbourhoodSearch:
             self._region_sizes[binary] = min(max(size, 1.0), len(self._states))
         self._debt += self._overhead + (plan.work if fits else 0)
         return Propagation(part, plan, MAX_OF_LOGS).collect().best_states() if fits else None
+
+    def _shuffled(self, domains: Domains) -> Domains:
+        """Ties go to the first state in play, so a new order lets the search drift along them."""
+        model = self._problem.model
+        owner = np.arange(len(model.sizes)).repeat(model.sizes)
+        out_of_play = model.domains.states >= domains.sizes[owner]
+        keys = 2 * owner + out_of_play + self._random.random(len(owner))
+        return domains._replace(states=domains.states[keys.argsort()])
 
     def _widen_or_restart(self) -> None:
         self._failures, self._most_work = 0, 3 * self._most_work
@@ -95,7 +104,7 @@ class NeighbourhoodSearch:
         return np.lexsort((self._random.random(count), distances))[: int(size)]
 
     def _all_but_a_cut(self) -> Problem:
-        part, states = self._problem, self._states
+        part, states = self._problem.fixing({}), self._states
         while (
             plan := part.plan_for(self._order)
         ).work > self._most_work and part.domains.sizes.max() > 1:

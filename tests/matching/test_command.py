@@ -108,6 +108,8 @@ def test_tables_as_people_save_them(text):
         ("x,y\n1,2\n3,nan", "line 3: 'nan'"),
         ("x\ty\n1,234\t5\n6\t7", "decimals or thousands"),
         ("x,y\n1,5,2,5\n3,4", "line 2 has 4 columns"),
+        ("id,x,y\na,1,2\nb,3,4\nTotal,4,6", "line 4 is a 'Total' row"),
+        ("#DIV/0!,2\n3,4\n5,6", "line 1"),
         ("x,y\n", "no row of numbers"),
     ],
 )

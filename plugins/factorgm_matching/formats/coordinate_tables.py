@@ -17,6 +17,7 @@ SEGMENT_COLUMNS = (
 )
 _KNOWN_COLUMNS = (*SEGMENT_COLUMNS, ("x", "y", "z"), ("x", "y"))
 _ID = re.compile(r"|.*id|index|idx|name|label|landmark|no|nr|n|num|number|node|point|unnamed\d*")
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _CHOOSE = "name the coordinates with --columns, such as --columns 2,3"
 
 
@@ -37,6 +38,8 @@ def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
     else:
         chosen = _known_columns(names) or _numeric_columns(names, body, width)
     for line, cells in body:
+        if _plain(cells[0]) in _SUMMARIES:
+            raise FactorGMError(f"line {line} is a {cells[0]!r} row, not a point: remove it")
         if len(cells) > width or len(cells) <= max(chosen):
             raise FactorGMError(f"line {line} has {len(cells)} columns, but the table has {width}")
     values = _numbers(body, chosen, separator)
