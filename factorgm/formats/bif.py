@@ -29,7 +29,10 @@ _PLAIN_NAME = re.compile(r"[^\s,;(){}\[\]|\"/*]+(/[^\s,;(){}\[\]|\"/*]+)*")
 
 
 def parse(text: str) -> FactorGraph:
-    source, network = Source(text, r"//.*|/\*(?s:.*?)(?:\*/|\Z)", r'"[^"]*+"'), NetworkBuilder()
+    source, network = (
+        Source(text, r"(?<!:)//.*|/\*(?s:.*?)(?:\*/|\Z)", r'"[^"]*+"'),
+        NetworkBuilder(),
+    )
     if "roperty" in source.text or "PROPERTY" in source.text:
         source.text = _PROPERTY.sub(
             lambda found: found[1] or "\n" * found[0].count("\n"), source.text

@@ -11,6 +11,7 @@ from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
 
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.I | re.ASCII)
+_LONG_EXPONENT = re.compile(r"-\d{3}")
 _SPACE = re.compile(r"\s*")
 _GROUPING = str.maketrans("(),", "   ")
 
@@ -24,13 +25,19 @@ def parse_numbers(text: str, first_line: int = 1) -> Floats:
     if not text or text.isspace():
         return np.empty(0)
     try:
-        return np.fromstring(text, sep=" ")
+        numbers = np.fromstring(text, sep=" ")
     except ValueError:
         for word in re.finditer(r"\S+", text):
             if not _NUMBER.fullmatch(word[0]):
                 line = first_line - 1 + line_at(text, word.start())
                 raise FactorGMError(f"line {line}: {word[0][:40]!r} is not a number") from None
         raise FactorGMError("numbers must be separated by plain spaces") from None
+    if not numbers.all() and _LONG_EXPONENT.search(text):
+        for word, number in zip(re.finditer(r"\S+", text), numbers, strict=False):
+            if number == 0 and re.match(r"[-+0.]*[1-9]", word[0]):
+                line = first_line - 1 + line_at(text, word.start())
+                raise FactorGMError(f"line {line}: {word[0][:40]} is too small for a float")
+    return numbers
 
 
 def format_numbers(numbers: Floats, separator: str = " ") -> str:

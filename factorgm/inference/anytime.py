@@ -34,9 +34,11 @@ class Anytime:
     def run(self, seeded: bool) -> None:
         """Go on until the search is over or the budget is spent."""
         search, budget, labelled = self._search, self._budget, len(self._problem.labels) > 0
-        if labelled and not seeded:
+        # A short polish of a given start is not worth the time that bounds take to set up.
+        is_polish = labelled and seeded and budget.left <= 1e8
+        if labelled and not is_polish:
             self._take(*linear_assignment(self._problem))
-        if labelled and seeded:  # the tables alone, without the labels, would add little
+        if is_polish:
             self._next_bound_at = float("inf")
         turn = 10_000.0 + self._entries
         with Progress("searching", budget.left) as progress:

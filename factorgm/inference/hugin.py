@@ -11,7 +11,7 @@ from typing import Literal
 import networkx as nx
 import numpy as np
 
-from factorgm.model.errors import unknown_name
+from factorgm.model.errors import TooLargeError, unknown_name
 from factorgm.model.evidence import Evidence, impossible, log_likelihoods
 from factorgm.model.factor import Factor, Scope
 from factorgm.model.factor_graph import FactorGraph
@@ -53,6 +53,9 @@ def hugin(
     tree, reduce = as_tree(tree), REDUCTIONS[kind]
     # Separators and NumPy's temporaries take up to three times as much as the cliques.
     check_memory(4 * tree.table_size, memory_limit, "Hugin on this junction tree")
+
+    if tree.width >= 64:
+        raise TooLargeError("a clique has more variables than a NumPy array has axes")
 
     cliques = {clique: ones(tree.model, clique) for clique in tree.cliques or [()]}
     separators = {(a, b): ones(tree.model, s) for a, b, s in tree.graph.edges(data="separator")}

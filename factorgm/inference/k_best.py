@@ -5,20 +5,22 @@ that answer (Lawler, 1972; Nilsson, 1998).
 """
 
 import heapq
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
-from factorgm.inference.budget import whole_number
+from factorgm.inference.budget import Budget, whole_number
 from factorgm.inference.most_probable import most_probable
 from factorgm.inference.problem import ModelOrTree, Problem
 from factorgm.inference.propagation import Propagation
 from factorgm.kernels.arrays import Ints
 from factorgm.kernels.layout import score
 from factorgm.kernels.sweep import MAX_OF_LOGS
-from factorgm.model.errors import ImpossibleEvidenceError
+from factorgm.model.errors import ImpossibleEvidenceError, TooLargeError
 from factorgm.model.evidence import Evidence, impossible, log_likelihoods
 from factorgm.model.limits import WORK_LIMIT
 from factorgm.model.results import BestAssignment
@@ -30,22 +32,25 @@ def k_best(
     k: int,
     evidence: Evidence | None = None,
     *,
+    effort: float | None = None,
     memory_limit: float | None = None,
 ) -> list[BestAssignment]:
-    """The best assignments, best first; fewer than ``k`` if no more have any weight.
+    """The best assignments, best first; fewer than ``k`` if no more are found to have any weight.
 
     Each one's ``upper_bound`` and ``proved_optimal`` speak of the assignments not listed before it.
-    The other arguments are those of ``marginals``.
+    A wide model is searched with about ``effort`` for each. The rest is as for ``most_probable``.
     """
-    k, problem = whole_number(k, "k"), Problem(model, evidence, memory_limit)
-    plan = problem.plan()
-    fits = plan.work <= (
-        1e7 if problem.model.constraints else WORK_LIMIT
-    ) and problem.spare_entries(plan, False)
-    found = list(islice(_from_messages(problem, plan, k) if fits else _by_search(problem), k))
+    k = min(whole_number(k, "k"), sys.maxsize)
+    problem = Problem(model, evidence, memory_limit, labelled=True)
+    answers = _by_search(problem, Budget(effort, None).left)
+    if not len(problem.labels):
+        plan = problem.plan()
+        if plan.work <= WORK_LIMIT and problem.spare_entries(plan, both_ways=False):
+            answers = _from_messages(problem, plan, k)
+    found = sorted(islice(answers, k), key=lambda best: -best.log_score)
     if k and not found:
         raise impossible(evidence)
-    return sorted(found, key=lambda best: -best.log_score) if fits else found
+    return found
 
 
 def _from_messages(problem: Problem, plan: Plan, k: int) -> Iterator[BestAssignment]:
@@ -84,23 +89,33 @@ def _from_messages(problem: Problem, plan: Plan, k: int) -> Iterator[BestAssignm
         places[variable[option]] = option - start[variable[option]]
 
 
-def _by_search(problem: Problem) -> Iterator[BestAssignment]:
+def _by_search(problem: Problem, effort: float) -> Iterator[BestAssignment]:
     """For a wide model. A part is solved only once its parent's bound puts it at the front."""
     model, tickets = problem.model, count()
     given = {name: np.exp(logs) for name, logs in log_likelihoods(model, problem.evidence).items()}
     queue: list[tuple[float, int, dict[Any, Any], BestAssignment | None]] = [
         (-np.inf, 0, given, None)
     ]
+    share, unsearched = effort, -np.inf  # the latter bounds the parts in which search found nothing
     while queue:
         ceiling, _, part, best = heapq.heappop(queue)
         if best is None:
             try:
-                best = most_probable(model, part, memory_limit=problem.memory_limit)
+                best = most_probable(model, part, effort=share, memory_limit=problem.memory_limit)
             except ImpossibleEvidenceError:
                 continue
+            except TooLargeError:
+                if part is given:
+                    raise
+                unsearched = max(unsearched, -ceiling)
+                continue
+            share = 4 * effort / (4 + len(model.names))
+            best = replace(best, upper_bound=max(min(best.upper_bound, -ceiling), best.log_score))
             heapq.heappush(queue, (-best.log_score, -next(tickets), part, best))
             continue
-        bound = max([best.upper_bound, *(other.upper_bound for *_, other in queue if other)])
+        bound = max(
+            [best.upper_bound, unsearched, *(other.upper_bound for *_, other in queue if other)]
+        )
         yield BestAssignment(best.assignment, best.log_score, bound, bound <= best.log_score)
         for name, state in zip(model.names, model.state_indices(best.assignment), strict=True):
             weights = part.get(name, np.ones(len(model.variables[name])))
@@ -108,7 +123,7 @@ def _by_search(problem: Problem) -> Iterator[BestAssignment]:
             heapq.heappush(
                 queue,
                 (
-                    min(ceiling, -best.upper_bound),
+                    -best.upper_bound,
                     -next(tickets),
                     part | {name: weights * ~is_chosen},
                     None,

@@ -106,15 +106,15 @@ def _solve(problem: Problem, seed: Ints | None, budget: Budget) -> tuple[Ints | 
                 Anytime(problem, search, budget.share(plan.work / 3), plan.buckets.variable).run(
                     seeded
                 )
-            return search.best_states if search.finished else _by_elimination(problem, plan), None
+            return search.best_states if search.is_proved else _by_elimination(problem, plan), None
     Anytime(problem, search, budget, plan and plan.buckets.variable).run(seeded)
-    return search.best_states, None if search.finished else search.upper_bound
+    return search.best_states, None if search.is_proved else search.upper_bound
 
 
 def _run(search: BranchAndBound, work: float) -> bool:
     while work > 0 and not search.run(min(work, WORK_SLICE)):
         work -= WORK_SLICE
-    return search.finished
+    return search.is_proved
 
 
 def _by_elimination(problem: Problem, plan: Plan) -> Ints:

@@ -86,11 +86,11 @@ class NeighbourhoodSearch:
 
     def _widen_or_restart(self) -> None:
         self._failures, self._most_work = 0, 3 * self._most_work
-        if self._most_work > self._overhead * (2 + self._restarts):
+        if self._most_work > self._overhead * (3 + self._restarts / 3):
             self._restarts, self._most_work = self._restarts + 1, self._overhead
             drawn = self._problem.states(self._random.integers(self._problem.domains.sizes))
             is_shaken = np.isin(
-                np.arange(len(drawn)), self._patch(self._random.uniform(1, len(drawn)))
+                np.arange(len(drawn)), self._patch(self._random.uniform(1, 2 * len(drawn)))
             )
             self._states = np.where(is_shaken, drawn, self._best)
 

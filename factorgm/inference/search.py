@@ -50,5 +50,21 @@ class BranchAndBound:
         return self._search.best if self._status["best"] < np.inf else None
 
     @property
+    def is_proved(self) -> bool:
+        """Over, and precise enough: vast entries that no assignment reaches can drown the rest."""
+        if not self.finished or self.best_states is None:
+            return self.finished
+        return self._blur <= 1e-8 * max(1.0, abs(self._status["ceiling"] - self._status["best"]))
+
+    @property
+    def _blur(self) -> float:
+        """The search does not tell apart scores that differ by less."""
+        best = self._status["best"]
+        return float(self._status["tolerance"] + 1e-13 * best) if best < np.inf else 0.0
+
+    @property
     def upper_bound(self) -> float:
-        return float(self._status["ceiling"] - min(self._status["proved"], self._status["best"]))
+        return (
+            float(self._status["ceiling"] - min(self._status["proved"], self._status["best"]))
+            + self._blur
+        )

@@ -63,7 +63,7 @@ def _choose_cut(
         plan = min(map(problem.plan_for, orders), key=lambda each: each.work)
     work = max(whole.work, count * (plan.work + _OVERHEAD))
     raise TooLargeError(
-        f"this model is too large for exact inference: at width {whole.width} it needs "
+        f"this model is too large for exact inference: at the width found, {whole.width}, it needs "
         f"{format_bytes(8 * whole.entries(both_ways))} of memory "
         f"and {whole.work:.3g} units of work; "
         f"within the memory limit of {format_bytes(problem.memory_limit)} "

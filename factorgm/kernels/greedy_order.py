@@ -42,14 +42,16 @@ def eliminate(
     late: Ints,
     rule: int,
     seed: int,
-    give_up: float,
+    limits: tuple[float, float],
     graph: Graph,
     order: Ints,
 ) -> float:
     """Fill in ``order`` and return the entries of all its maximal cliques.
 
     One-state variables join nothing, and those in ``late`` go last. A ``seed`` above zero jitters
-    the costs. Returns ``inf`` once past ``give_up``, or ``OUT_OF_ROOM`` if the pool is too short.
+    the costs. Past the first of the ``limits`` it returns ``inf`` at once. Past the second it
+    finishes the order without adding edges, which is quick, and returns ``inf``. It returns
+    ``OUT_OF_ROOM`` if the pool is too short.
     """
     vertices, count = graph.vertices, len(sizes)
     _start(graph, sizes, rule in (WEIGHTED_MIN_FILL, FILL_PER_NEIGHBOUR))
@@ -68,11 +70,11 @@ def eliminate(
         v = order[step] = graph.tournament[1]
         vertex = vertices[v]
         entries += math.exp(vertex.log_size + vertex.neighbour_log_size)
-        if entries > 2 * give_up:  # the cliques inside a maximal one add less than it again
+        if entries > 2 * limits[0]:  # the cliques inside a maximal one add less than it again
             return np.inf
-        if not _remove(graph, v, step):
+        if not _remove(graph, v, step, entries <= limits[1]):
             return OUT_OF_ROOM
-    return _maximal_entries(graph, order)
+    return _maximal_entries(graph, order) if entries <= limits[1] else np.inf
 
 
 @helper
@@ -95,12 +97,12 @@ def _start(graph: Graph, sizes: Ints, weighted: bool) -> None:
 
 
 @helper
-def _remove(graph: Graph, v: int, step: int) -> bool:
+def _remove(graph: Graph, v: int, step: int, may_fill: bool) -> bool:
     vertex = graph.vertices[v]
     _mark_neighbours(graph, v)
     neighbours = graph.pool[vertex.head : vertex.head + vertex.listed]
     fills = vertex.fill > 0
-    if fills and not _join_all(graph, neighbours):
+    if fills and may_fill and not _join_all(graph, neighbours):
         return False
     graph.pool[FILLED] |= fills
     vertex.step = step

@@ -79,12 +79,17 @@ def prepare(tables: Tables, domains: Domains, labels: Ints, search: Search) -> N
     magnitude = 0.0
     for table in range(len(tables.start) - 2, -1, -1):
         logs, top = tables.values[tables.start[table] : tables.start[table + 1]], -np.inf
-        for k in range(len(logs)):
-            top = logs[k] if logs[k] > top else top
+        first, last = tables.scopes.start[table], tables.scopes.start[table + 1]
+        if last - first == 1:  # only the states in play count
+            only = variables[tables.scopes.items[first]]
+            for option in options[only.head : only.head + only.count]:
+                top = max(top, logs[option.state])
+        else:
+            for k in range(len(logs)):
+                top = logs[k] if logs[k] > top else top
         search.tops[table] = top
         status.ceiling += top
         magnitude += abs(top)
-        first, last = tables.scopes.start[table], tables.scopes.start[table + 1]
         for use in range(first, last):
             variable = variables[tables.scopes.items[use]]
             if last - first > 1:

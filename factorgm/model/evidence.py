@@ -31,6 +31,10 @@ def split_evidence(
             observed[number] = model.state_index(variable, given)
             continue
         what = f"the likelihood of {variable!r}"
+        if hasattr(given, "keys"):  # a mapping or a pandas Series goes by its labels
+            if set(given.keys()) != set(states):
+                raise FactorGMError(f"{what} must be labelled with its states: {listing(states)}")
+            given = [given[state] for state in states]
         weights = as_weights(given, what)
         if weights.shape != (len(states),):
             raise FactorGMError(

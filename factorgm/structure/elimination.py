@@ -36,18 +36,19 @@ class OrderSearch:
         self._structure = sizes, scopes, late
         self._graph = greedy.empty_graph(len(sizes), 16 * len(scopes.items) + 64)
         self.order, self.entries = np.arange(len(sizes)), np.inf
+        self._has_order = False
 
-    def attempt(self, rule: int, seed: int = 0) -> None:
+    def attempt(self, rule: int, seed: int = 0, hopeless: float = np.inf) -> None:
         order = np.empty_like(self.order)
         while True:
             entries = greedy.eliminate(
-                *self._structure, rule, seed, self.entries, self._graph, order
+                *self._structure, rule, seed, (self.entries, hopeless), self._graph, order
             )
             if entries != greedy.OUT_OF_ROOM:
                 break
             self._graph = greedy.empty_graph(len(order), 4 * len(self._graph.pool))
-        if entries < self.entries or self.entries == np.inf:
-            self.order, self.entries = order, entries
+        if entries < self.entries or not self._has_order:
+            self.order, self.entries, self._has_order = order, entries, True
 
     def improve(
         self, effort: float, at_least: float = 0.0, hopeless: float = np.inf, rival: float = np.inf
@@ -60,12 +61,18 @@ class OrderSearch:
         """
         spent = 0.0
         for run in count():
-            self.attempt(_RESTART_RULES[run % len(_RESTART_RULES)], run if run >= 5 else 0)
+            self.attempt(
+                _RESTART_RULES[run % len(_RESTART_RULES)], run if run >= 5 else 0, hopeless
+            )
             spent += 5000 + 200 * len(self.order) + 40 * int(self._graph.pool[greedy.USED])
             if spent >= min(effort * min(self.entries, rival, 1e300) + at_least, _MOST_EFFORT):
                 return
             is_chordal = run == 0 and not self._graph.pool[greedy.FILLED]
-            if is_chordal or (run >= 4 and self.entries > hopeless):
+            if (
+                is_chordal
+                or (run >= 4 and self.entries > hopeless)
+                or 1e30 < self.entries <= hopeless
+            ):
                 return
 
 

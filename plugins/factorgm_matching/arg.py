@@ -174,7 +174,8 @@ def _array(values: ArrayLike, what: str) -> np.ndarray:
         array = np.array(values)
     except ValueError:
         raise FactorGMError(f"{what} must have the same length everywhere") from None
-    return array.astype(float if array.dtype.kind in "iuf" else object)
+    is_exact = array.dtype.kind == "f" or (array.dtype.kind in "iu" and (abs(array) <= 2**53).all())
+    return array.astype(float) if is_exact else np.array(values, object)
 
 
 def _attributes(given: GivenAttributes, owner: str, axes: int) -> Attributes:

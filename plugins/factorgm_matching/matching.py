@@ -104,15 +104,17 @@ def _match_points(template: ARG, scene: ARG, options: Options) -> Match:
         )
     alignment = Alignment(template.coordinates, scene.coordinates, options.invariance)
     translation = translate_points(template, scene, alignment, options)
-    solution = _solve(translation, options)
-    return Match(
-        template, scene, solution, translation, partial(PointJudge, alignment, translation)
-    )
+    judge = partial(PointJudge, alignment, translation, options.one_to_one)
+    return Match(template, scene, _solve(translation, options), translation, judge)
 
 
 def _match_segments(template: ARG, scene: ARG, options: Options) -> Match:
     coordinates, pairs = (template.coordinates, scene.coordinates), options.pairs(template)
-    poses = find_segment_poses(*coordinates) if options.is_automatic else None
+    poses = (
+        find_segment_poses(*coordinates, options.invariance == "auto")
+        if options.is_automatic
+        else None
+    )
     if poses:
         translation: Translation = SegmentModel(poses[0], scene.coordinates, pairs, options)
     else:
@@ -137,9 +139,9 @@ def _match_graphs(template: ARG, scene: ARG, options: Options) -> Match:
         chosen = widths.fitted(template, scene, start, spread)
         if all((abs(chosen[key] / before[key] - 1) < 0.3).all() for key in chosen):
             break
-    return Match(
-        template, scene, solution, translation, partial(ModelJudge, translation, len(scene))
-    )
+    # A mapping is judged on all of the template, whichever pairs were coupled to find it.
+    whole = translation if options.topology == "complete" else translation.on_all_pairs()
+    return Match(template, scene, solution, translation, partial(ModelJudge, whole, len(scene)))
 
 
 def _solve(translation: Translation, options: Options) -> Solution:

@@ -44,6 +44,9 @@ class Options:
         for kind, known in (("invariance", INVARIANCES), ("solver", SOLVERS)):
             if not isinstance(choice := getattr(self, kind), str) or choice not in known:
                 raise unknown_name(kind, choice, known)
+        for name in ("one_to_one", "allow_unmatched"):
+            if getattr(self, name) not in (True, False):
+                raise FactorGMError(f"{name} must be True or False, not {getattr(self, name)!r}")
         if self.topology != "complete":
             registry.resolve("topology", self.topology)
         if self.similarity is not None:

@@ -59,7 +59,8 @@ class ResidualModel(Translation):
         doubt = (
             1.0 if self.start is None else np.mean(self.start < 0)
         )  # nodes that the pose left open
-        self.effort = 3e6 + 100 * entries if self._is_worth_proving else (5 + 120 * doubt) * entries
+        effort = 3e6 + 100 * entries if self._is_worth_proving else (5 + 120 * doubt) * entries
+        self.effort = min(effort, 1e8)
         return model
 
     @property

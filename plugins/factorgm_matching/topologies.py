@@ -42,7 +42,7 @@ def three_tree(template: nx.Graph) -> Pairs:
     """Each node with three far-apart base nodes, or d + 1 of them in d dimensions (TR04-04)."""
     nodes = list(template)
     positions = [position for _, position in template.nodes(data="pos")]
-    if any(position is None for position in positions):
+    if not all(isinstance(each, np.ndarray) and each.dtype == float for each in positions):
         base = sorted(nodes, key=template.degree, reverse=True)[:3]
     else:
         points = np.array(positions, float).reshape(len(nodes), -1)

@@ -147,3 +147,34 @@ def test_ctrl_c_stops_the_search():
             assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("vast_table", [["a"], ["a", "b"]])
+def test_a_vast_weight_that_is_out_of_reach_causes_no_false_proof(vast_table):
+    vast = np.zeros([3] * len(vast_table))
+    vast[0] = 1e14
+    tables = [
+        (vast_table, vast),
+        (["b"], [0.5, 0, 0]),
+        (["a", "b"], [[0, 0, 0], [0, 0, 1], [0, 5, 0]]),
+    ]
+    factors = [fg.AllDifferent(["a", "b"]), *(fg.Factor.from_log(*table) for table in tables)]
+    best = fg.most_probable(fg.FactorGraph({"a": 3, "b": 3}, factors), {"a": [0, 1, 1]})
+    assert best.upper_bound >= 5
+    assert best.log_score == 5 or not best.proved_optimal
+
+
+def test_k_best_by_search_is_sorted_and_bounded():
+    for seed in range(60):
+        model, evidence = constrained_model(seed)
+        if (logs := log_joint(model, evidence)).max() > -np.inf:
+            scores = [best.log_score for best in fg.k_best(model, 5, evidence)]
+            assert scores == pytest.approx(np.sort(logs[logs > -np.inf])[::-1][:5])
+    model = pairwise_model(0, nx.complete_graph(9).edges, 5)
+    found, exact = fg.k_best(model, 4, effort=0, memory_limit=1000), fg.k_best(model, 4)
+    assert [best.log_score for best in found] == sorted(
+        (best.log_score for best in found), reverse=True
+    )
+    assert all(
+        best.upper_bound >= true.log_score - 1e-9 for best, true in zip(found, exact, strict=True)
+    )

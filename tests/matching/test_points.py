@@ -221,3 +221,38 @@ def test_a_model_past_the_memory_limit_is_refused():
         fm.match_points(
             points[:40], points, sigma=1, invariance="isometry", topology="3-tree", one_to_one=False
         )
+
+
+@pytest.mark.parametrize(("side", "noise"), [(2, 0), (3, 0), (4, 0), (4, 0.02), (8, 0)])
+def test_a_grid_on_itself_has_eight_equal_answers(side, noise):
+    rng, grid = np.random.default_rng(side), np.argwhere(np.ones((side, side)))
+    match = fm.match_points(rng.permutation(grid) + 7 + rng.normal(0, noise, grid.shape), grid)
+    assert match.found
+    assert np.median(match.confidence) < 0.4
+
+
+def test_to_lie_on_the_same_curve_is_not_to_match():
+    rng = np.random.default_rng(4)
+
+    def ring(count):
+        angles = rng.uniform(0, 2 * np.pi, count)
+        return 100 * np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(
+            0, 0.5, (count, 2)
+        )
+
+    assert sum(fm.match_points(ring(12), ring(50)).found for _ in range(10)) == 0
+    scene = ring(50)
+    assert fm.match_points(scene[:20] @ rotation(rng) + rng.normal(0, 0.2, (20, 2)), scene).found
+
+
+def test_a_bent_shape():
+    scene = np.random.default_rng(9).uniform(0, 256, (25, 2))
+    match = fm.match_points(scene + 14 * np.sin(scene[:, ::-1] / 40), scene)
+    assert match.mapping.tolist() == list(range(25))
+    assert match.found is True
+
+
+def test_nodes_that_may_share_a_partner_do_not_share_its_confidence():
+    template, scene, _ = synthetic(20, 25, 0.3)(np.random.default_rng(0))
+    match = fm.match_points(np.vstack([template, template + 0.1]), scene, one_to_one=False)
+    assert match.confidence.mean() > 0.9

@@ -149,3 +149,20 @@ def test_unrelated_graphs_are_not_found():
     for _ in range(20):
         template, scene = (fm.ARG(rng.random((n, 2)), rng.random((n, n))) for n in (5, 12))
         assert not fm.match(template, scene).found
+
+
+def test_a_sparse_topology_does_not_find_what_is_not_there():
+    assert not fm.match(nx.cycle_graph(6), nx.path_graph(8), sigma=0, topology="spdp").found
+
+
+def test_equal_means_equal():
+    mixed = fm.match(fm.ARG([1, 2]), fm.ARG(["x", 1, 2]))
+    assert mixed.mapping.tolist() == [1, 2]
+    for large in (1_700_000_000, 2**60):
+        assert fm.match(fm.ARG([large]), fm.ARG([large + 1, 5]), sigma=0).mapping.tolist() == [-1]
+
+
+def test_confidence_is_shared_among_all_ties():
+    assert fm.match(nx.path_graph(2), nx.complete_graph(10)).confidence == pytest.approx(
+        0.1, abs=0.01
+    )

@@ -67,3 +67,11 @@ def test_models_trees_and_results_pickle():
 def test_bad_input(build, message):
     with pytest.raises(fg.FactorGMError, match=message):
         build()
+
+
+def test_a_labelled_likelihood_goes_by_its_labels():
+    import pandas as pd
+
+    model, weights = fg.FactorGraph({"rain": ["no", "yes"]}), {"yes": 3.0, "no": 1.0}
+    for likelihood in (weights, pd.Series(weights)):
+        assert fg.marginals(model, {"rain": likelihood})["rain"] == pytest.approx([0.25, 0.75])

@@ -10,6 +10,7 @@ from factorgm.model.numbers import log_sum_exp
 from factorgm_matching.translation import Translation
 
 _MOST_SURPRISE = 2.0  # a table's best entry tells at most this much more than its being the best
+_MOST_RIVALS = 20  # of one node
 _RIVAL_EFFORT = 2e8  # for all nodes together
 
 
@@ -35,31 +36,27 @@ class ModelJudge:
         return bool(perfect or evidence > math.log(100))
 
     def confidence(self) -> Floats:
-        return confidence_among_rivals(self._translation.model(), self._mapping)
+        model, mapping = self._translation.model(), self._mapping
+        return np.array([_confidence(model, mapping, node) for node in range(len(mapping))])
 
     def transform(self) -> None:
         return None
 
 
-def confidence_among_rivals(model: fg.FactorGraph, mapping: Ints) -> Floats:
-    """Weigh the mapping against the best that gives each node another partner."""
-    scores = {tuple(mapping.tolist()): model.log_score(dict(enumerate(mapping.tolist())))}
-    for node, partner in enumerate(mapping.tolist()):
-        states = model.variables[node]
-        start = dict(enumerate(mapping.tolist())) | {node: states[-1]}
+def _confidence(model: fg.FactorGraph, mapping: Ints, node: int) -> float:
+    """Weigh the mapping against the best that gives the node each other partner, best first."""
+    assignment = dict(enumerate(mapping.tolist()))
+    own, states = model.log_score(assignment), np.array(model.variables[node])
+    others, odds = states != mapping[node], 0.0
+    start, effort = assignment | {node: states[-1]}, _RIVAL_EFFORT / len(mapping)
+    for _ in range(_MOST_RIVALS if own > -np.inf else 0):
         try:
-            others = [state != partner for state in states]
-            rival = fg.most_probable(
-                model, {node: others}, start=start, effort=_RIVAL_EFFORT / len(mapping)
-            )
+            rival = fg.most_probable(model, {node: others}, start=start, effort=effort)
         except (fg.ImpossibleEvidenceError, fg.TooLargeError):
-            continue
-        scores[tuple(rival.assignment.values())] = rival.log_score
-    logs = np.array(list(scores.values()))
-    if logs.max() == -np.inf:
-        return np.zeros(len(mapping))
-    weights = np.exp(logs - logs.max())
-    agrees = np.array(list(scores)) == mapping
-    # Rivals are many where the mapping is doubtful, so only each side's best may speak for it.
-    best_for, best_against = ((weights[:, None] * side).max(axis=0) for side in (agrees, ~agrees))
-    return best_for / (best_for + best_against)
+            break
+        weight = math.exp(min(rival.log_score - own, 50))
+        odds, effort = odds + weight, effort / 2
+        others &= states != rival.assignment[node]
+        if weight < 0.02:
+            break
+    return 1 / (1 + odds) if own > -np.inf else 0.0

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
-from numbers import Real
 
 import numpy as np
 
@@ -33,13 +33,19 @@ class AttributeModel(Translation):
     ) -> None:
         self.sigma = summary(widths)
         self._template, self._scene, self._widths, self._options = template, scene, widths, options
-        self._exact = isinstance(options.sigma, Real) and options.sigma == 0
+        self._exact = 0 in (options.sigma, self.sigma)
         self._similarity = registry.resolve("similarity", options.similarity or gaussian)
         if template.is_directed or scene.is_directed:
             pairs = np.vstack([pairs, pairs[:, ::-1]])
         if template.adjacency is not None:
             pairs = pairs[template.adjacency[pairs[:, 0], pairs[:, 1]]]
         self._pairs = pairs
+
+    def on_all_pairs(self) -> "AttributeModel":
+        options = replace(self._options, topology="complete")
+        return AttributeModel(
+            self._template, self._scene, options.pairs(self._template), self._widths, options
+        )
 
     def model(self) -> fg.FactorGraph:
         return self._model
@@ -104,7 +110,10 @@ class AttributeModel(Translation):
                 if key not in self._widths:
                     unequal.append(ours != theirs)
                 elif (width := self._widths[key][component]) == 0:
-                    unequal.append(~np.isclose(ours, theirs, rtol=1e-9, atol=0))
+                    rounding = (
+                        0.0 if self._template.kind == "graph" else 1e-9
+                    )  # of computed features
+                    unequal.append(~np.isclose(ours, theirs, rtol=rounding, atol=0))
                 else:
                     gaps = ours / width - theirs / width
                     z = np.abs(gaps, out=gaps) if z is None else np.sqrt(z * z + gaps * gaps)

@@ -343,7 +343,7 @@ def _settle_noise(
     for a in range(size):
         total += covariance[a, a] / size
     variance = min(max(total * factor, noise_range[0] ** 2), noise_range[1] ** 2)
-    shaped = 0.998 if family.elastic else 0.0
+    shaped = 0.998 * min(total * factor / variance, 1.0) if family.elastic else 0.0
     for a in range(size):
         for b in range(size):
             covariance[a, b] = variance * (

@@ -13,6 +13,9 @@ from factorgm_matching.points.pose_search import Pose, PoseSearch, find_poses
 from factorgm_matching.points.spread import Spread
 from factorgm_matching.transform import Transform
 
+_TWINS = 30
+_NEGLIGIBLE = 8.0  # a pose this far below the best has no say
+
 
 class Placement(NamedTuple):
     """The template as one pose lays it on the scene."""
@@ -57,6 +60,19 @@ class Alignment:
         """Upright sets of much the same size can be laid on each other without any search."""
         fewer, more = sorted([len(self.template), len(self.scene)])
         return self.invariance == "upright" and fewer >= max(10, 0.6 * more) and more <= 2000
+
+    def contenders(self) -> list[Placement]:
+        """The poses that have a say. The best may have twins, which get the same care as it got."""
+        if not self.poses:
+            return []
+        best, search = self.poses[0], PoseSearch(*self.spreads, INVARIANCES[self.invariance])
+        linear, shift = (
+            np.array([getattr(p.parts(), key) for p in self.poses[:_TWINS]])
+            for key in ("linear", "shift")
+        )
+        search.refine((linear, shift), best.family, 3 * float(best.parts().fits["noise"]))
+        poses = self.poses + search.best_first()
+        return [self.place(pose) for pose in poses if pose.evidence > best.evidence - _NEGLIGIBLE]
 
     def refined(self, transform: Transform, noise: float) -> list[Placement]:
         """Each family's pose near a transform that was found in another way."""

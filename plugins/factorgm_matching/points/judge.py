@@ -1,5 +1,6 @@
 """How far to trust a mapping of points, going by all the poses that were found."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -17,16 +18,17 @@ _FOUND = 0.0  # the evidence at which a pose is likelier than chance
 _SHARPNESS = 1.15
 _UNSURE = 0.89  # the most that a pose no better than chance can give
 _UNSEEN = -12.0  # the evidence of all poses that were not refined, together
-_NEGLIGIBLE = 8.0  # a pose this far below the best has no say
 
 
 class PointJudge:
-    def __init__(self, alignment: Alignment, translation: Translation, mapping: Ints) -> None:
-        self._alignment, self._mapping = alignment, mapping
+    def __init__(
+        self, alignment: Alignment, translation: Translation, one_to_one: bool, mapping: Ints
+    ) -> None:
+        self._alignment, self._one_to_one, self._mapping = alignment, one_to_one, mapping
         self._may_bend = isinstance(translation, ElasticModel)
 
     def found(self) -> bool:
-        return self._explanation is not None and self._explanation.evidence > _FOUND
+        return self._explanation is not None and bool(self._explanation.evidence > _FOUND)
 
     def confidence(self) -> Floats:
         placements, mapping = self._placements, self._mapping
@@ -44,16 +46,10 @@ class PointJudge:
         return self._fit("isometry" if kind == "auto" else kind)
 
     def _fit(self, kind: str) -> Transform | None:
-        template, scene, matched = (
-            self._alignment.template,
-            self._alignment.scene,
-            self._mapping >= 0,
-        )
-        return (
-            fit_transform(kind, template[matched], scene[self._mapping[matched]])
-            if matched.any()
-            else None
-        )
+        template, scene = self._alignment.template, self._alignment.scene
+        if not (matched := self._mapping >= 0).any():
+            return None
+        return fit_transform(kind, template[matched], scene[self._mapping[matched]])
 
     @cached_property
     def _explanation(self) -> Placement | None:
@@ -68,21 +64,37 @@ class PointJudge:
     def _placements(self) -> list[Placement]:
         """Best first, each pose of each family once."""
         alignment, mapping = self._alignment, self._mapping
-        poses = [
-            p for p in alignment.poses if p.evidence > alignment.poses[0].evidence - _NEGLIGIBLE
-        ]
-        found = [alignment.place(pose) for pose in poses]
+        found = alignment.contenders()
         kind = "affine" if alignment.invariance == "auto" else alignment.invariance
         if transform := self._fit(kind):
             errors = (transform(alignment.template) - alignment.scene[mapping])[mapping >= 0]
             found += alignment.refined(transform, float(np.sqrt(np.square(errors).mean())))
         if self._may_bend and (bent := bent_placement(alignment, mapping)):
             found.append(bent)
+        found = [self._reweighed(placement) for placement in found]
         distinct: list[Placement] = []
         for placement in sorted(found, key=lambda each: -each.evidence):
             if not any(_are_same(placement, other) for other in distinct):
                 distinct.append(placement)
         return distinct
+
+    def _reweighed(self, placement: Placement) -> Placement:
+        """Correct two things that the search for poses takes for granted."""
+        scene = self._alignment.spreads[1]
+        if thin := scene.thin_dimensions:  # on a curve, to lie near the curve is no surprise
+            finest = 1 / np.linalg.norm(placement.whitening, 2)
+            gain = thin * math.log(max(scene.neighbourhood * scene.unit / finest, 1.0))
+            placement = placement._replace(
+                evidence=placement.evidence - gain * placement.chances.sum()
+            )
+        if not self._one_to_one:  # nodes do not compete for partners
+            residuals = self._alignment.scene[placement.partners] - placement.moved[:, None]
+            logs = placement.log_odds - np.square(residuals @ placement.whitening).sum(axis=2) / 2
+            weights = np.exp(np.minimum(logs, 100)) * (placement.partners >= 0)
+            placement = placement._replace(
+                chances=weights / (1 + weights.sum(axis=1, keepdims=True))
+            )
+        return placement
 
 
 def _chance_of(mapping: Ints, placement: Placement) -> Floats:

@@ -53,7 +53,7 @@ class PoseSearch:
         self._scratch = alignment.scratch_for(template.points, scene.points)
         self._anchor_sets: dict[int, list[tuple[Anchors, Floats, Floats] | None]] = {}
         self._uses: dict[int, Ints] = {}
-        self._work = 0
+        self._work = 0.0
         self._poses: list[Pose] = []
         self._best: Pose | None = None
 
@@ -167,6 +167,7 @@ class PoseSearch:
     ) -> None:
         linear, shift = guesses
         template, count = self._template.points, len(linear)
+        self._work += count * len(template) * (1000 + 20 * len(self._scene.points) ** 0.7)
         fits = np.empty(count, FIT)
         fits["noise"], fits["matched"] = (
             noise or self._first_noise(family),

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from factorgm.kernels.arrays import Floats
+from factorgm_matching.coordinates import distances
 from factorgm_matching.kernels.cloud import Cloud, index_cloud, neighbourhood
 
 
@@ -49,3 +50,18 @@ class Spread:
         """Of the space that the points would fill if all of it were as dense as where they are."""
         count, size = self.points.shape
         return math.log(count) + self._log_ball + size * math.log(self.neighbourhood)
+
+    @cached_property
+    def thin_dimensions(self) -> int:
+        """How many dimensions the points do not fill: 1 for a curve in the plane.
+
+        Their own dimension shows in how fast the distance to the k-th neighbour grows with k
+        (Levina and Bickel, 2004).
+        """
+        count, size = self.points.shape
+        if count < 12:
+            return 0
+        apart = distances(self.points[:: 1 + count // 1000], self.points)
+        nearest = np.sort(np.where(apart > 0, apart, 2 * apart.max()), axis=1)[:, :6]
+        growth = np.log(nearest[:, -1:] / nearest[:, :-1]).mean()
+        return max(0, math.floor(size - 1 / max(growth, 1e-9) + 0.3)) if size <= 3 else 0

@@ -33,10 +33,12 @@ class SegmentPose(NamedTuple):
     moved: Floats  # (T, 4)
 
 
-def find_segment_poses(template: Floats, scene: Floats) -> list[SegmentPose]:
+def find_segment_poses(
+    template: Floats, scene: Floats, may_scale: bool = True
+) -> list[SegmentPose]:
     """Best first. Guesses come from midpoints and, if they do not convince, from end points."""
     poses: list[SegmentPose] = []
-    for invariance in ("isometry", "similarity"):
+    for invariance in ("isometry", "similarity")[: 1 + may_scale]:
         for landmarks in (midpoints, _ends):
             alignment = Alignment(landmarks(template), landmarks(scene), invariance)
             tried: list[Floats] = []
@@ -123,7 +125,7 @@ def _correct(
     offsets = np.concatenate([each[nodes, partners] for each in fit.offsets])
     places = np.concatenate([each[nodes, partners] for each in fit.places])[:, None]
     own = np.tile(moved[nodes], (2, 1))
-    centre, radius = _ends(moved).mean(axis=0), _ends(moved).std(axis=0).max()
+    centre, radius = _ends(moved).mean(axis=0), _ends(moved).std(axis=0).max() + noise
     points = np.column_stack(
         [(own[:, :2] + places * (own[:, 2:] - own[:, :2]) - centre) / radius, np.ones(len(own))]
     )

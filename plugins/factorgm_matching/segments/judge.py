@@ -29,9 +29,13 @@ class SegmentJudge:
 
     def transform(self) -> Transform | None:
         matched = self._mapping >= 0
-        if self._explanation is not None:
-            return fit_transform(
-                "affine", self._template.reshape(-1, 2), self._explanation.moved.reshape(-1, 2)
+        if (pose := self._explanation) is not None:
+            ends, images = self._template.reshape(-1, 2), pose.moved.reshape(-1, 2)
+            fits = (
+                fit_transform(kind, ends, images) for kind in ("isometry", "similarity", "affine")
+            )
+            return next(
+                f for f in fits if f.kind == "affine" or abs(f(ends) - images).mean() <= pose.noise
             )
         if not matched.any():
             return None
