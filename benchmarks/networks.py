@@ -7,6 +7,7 @@ is worked out anew, and every posterior is fetched. Give names to run only those
 import gzip
 import itertools
 import math
+import os
 import re
 import sys
 import tempfile
@@ -126,6 +127,29 @@ def compare(path, with_oracle):
     return seconds, tree.table_size / clique_entries(network)
 
 
+def largest_networks():
+    harness.header("network, no evidence", "one thread", "two threads", "gain", "peak memory")
+    for name in ("link", "munin1", "munin4", "barley"):
+        path = DATA / "bnlearn" / f"{name}.bif.gz"
+        model = fg.read(path)
+
+        def with_threads(count, model=model):
+            os.environ["FACTORGM_NUM_THREADS"] = str(count)
+            fg.marginals(model)
+
+        two, one = harness.race([lambda: with_threads(2), lambda: with_threads(1)], 3)
+        memory, _ = harness.peak_memory(
+            f"import factorgm as fg; fg.marginals(fg.read({str(path)!r}))"
+        )
+        harness.row(
+            name,
+            harness.ms(one),
+            harness.ms(two),
+            harness.times(one / two),
+            f"{memory / 1e6:.0f} MB",
+        )
+
+
 def main(names):
     if not names:
         import pgmpy.inference  # noqa: F401  (once, so that no child process pays for it)
@@ -154,3 +178,4 @@ def main(names):
 
 if __name__ == "__main__":
     main(sys.argv[1:])
+    largest_networks()

@@ -16,7 +16,7 @@ from scenarios import DATA, ROWS, UPRIGHT
 import factorgm_matching as fm
 
 TRIALS = 200
-ALLOWANCE = float(sys.argv[1]) if len(sys.argv) > 1 else 10  # seconds a finalist and row
+ALLOWANCE = float(sys.argv[1]) if len(sys.argv) > 1 else 8  # seconds a finalist and row
 
 
 def measure(matcher, trials, allowance=np.inf):

@@ -52,14 +52,15 @@ class Alignment:
     def poses(self) -> list[Pose]:
         invariance = INVARIANCES[self.invariance]
         if self.are_whole_shapes:  # one quick look; ``whole_shape`` does the rest
-            invariance = invariance._replace(stages=invariance.stages[:1])
+            invariance = invariance._replace(stages=invariance.stages[:1], families=())
         return find_poses(*self.spreads, invariance)
 
     @property
     def are_whole_shapes(self) -> bool:
         """Upright sets of much the same size can be laid on each other without any search."""
         fewer, more = sorted([len(self.template), len(self.scene)])
-        return self.invariance == "upright" and fewer >= max(10, 0.6 * more) and more <= 2000
+        is_alike = fewer >= max(10, 0.6 * more) and more <= 2000
+        return self.invariance == "upright" and is_alike and all(s.radius for s in self.spreads)
 
     def contenders(self) -> list[Placement]:
         """The poses that have a say. The best may have twins, which get the same care as it got."""

@@ -52,8 +52,8 @@ def _turning(
     families, near = [exact, loose], 1.1
     stages = [
         Stage(math.inf, range(2), exact, 1.0, 0.6),
-        Stage(9, range(2, 5), exact, 1.0, 0.9),
-        Stage(0, range(5, 14), exact, 1.0, 0.9),
+        Stage(9, range(2, 5), exact, 1.0, 0.9, pool=6),
+        Stage(0, range(5, 14), exact, 1.0, 0.9, pool=6),
     ]
     if scaled:
         similar, near = _family(0.7 * scaled), 1.35
@@ -63,9 +63,9 @@ def _turning(
             else _family(0.3 * scaled, elastic=True)
         )
         families += [similar, loose]
-        stages.insert(2, Stage(9, range(3), similar, math.inf, 0.3, 0.05))
+        stages.insert(2, Stage(9, range(3), similar, math.inf, 0.3, 0.05, pool=5))
         stages.append(Stage(0, range(2), loose, math.inf, 0.3, 0.1))
-        stages.append(Stage(-2, range(3, 12), similar, math.inf, 0.3, 0.05))
+        stages.append(Stage(-2, range(3, 12), similar, math.inf, 0.3, 0.05, pool=5))
     stages.insert(1, Stage(12, range(2), loose, near, 0.3, 0.1))
     stages.insert(4 if scaled else 3, Stage(5, range(2, 8), loose, near, 0.3, 0.1))
     if sheared:
@@ -77,7 +77,7 @@ def _turning(
 def _upright() -> Invariance:
     exact, loose = _family(1.0, turns=False), _family(1.0, True, 0.15, True, turns=False)
     stages = (
-        Stage(math.inf, range(1), exact, math.inf, 0.3, 0.05, pool=3),
+        Stage(math.inf, range(1), exact, math.inf, 0.3, 0.05, pool=2),
         Stage(9, range(12), exact, math.inf, 0.3, 0.05),
         Stage(9, range(4), loose, math.inf, 0.3, 0.1),
     )

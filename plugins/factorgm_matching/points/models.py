@@ -9,12 +9,12 @@ from factorgm_matching.options import Options
 from factorgm_matching.points.alignment import Placement
 from factorgm_matching.residual_model import ResidualModel
 
-_MOST_CANDIDATES = 10
+_MOST_CANDIDATES = 12
 _NEIGHBOURS = 5
 
 # Of the elastic model. A node's pairs together can earn 10.
 _NODE_REWARD, _PRICE_OF_MATCH = 1.0, 0.8
-_NODE_WIDTH, _PAIR_WIDTH = 7.0, 6.0  # in units of the noise; for a pair one radius long
+_NODE_WIDTH, _PAIR_WIDTH = 12.0, 6.0  # in units of the noise; for a pair one radius long
 
 
 class _PointModel(ResidualModel):

@@ -78,7 +78,7 @@ class PoseSearch:
             return False
         count, best = min(len(self._template.points), len(self._scene.points)), self._best
         is_whole = best.batch.fits["matched"][best.number] > count - 0.5
-        if is_whole and best.evidence > (8 if best.family.elastic else 0.2 * max(count, 10) - 4):
+        if is_whole and best.evidence > (2 if best.family.elastic else 0.2 * max(count, 10) - 4):
             return True
         return best.evidence > 12 + 0.5 * count
 
@@ -90,6 +90,9 @@ class PoseSearch:
         self.refine(guesses, stage.family)
         if self._best and self._best.evidence > before + 0.1:  # see which family suits it best
             leader = self._best.parts()
+            is_tight = leader.fits["noise"] < 0.15 * self._scene.neighbourhood
+            if is_tight and self._is_settled() and (leader.chances[:, 0] > 0.5).all():
+                return  # another could only confirm these pairs
             for family in self._invariance.families:
                 if family != stage.family:
                     noise = min(2 * leader.fits["noise"], self._first_noise(family))

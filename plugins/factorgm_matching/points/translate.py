@@ -22,22 +22,19 @@ def translate_points(
 ) -> Translation:
     pairs = options.pairs(template)
     if options.is_automatic:
-        weak = not alignment.poses or alignment.poses[0].evidence < _CONVINCING
-        if weak and alignment.are_whole_shapes and all(each.radius for each in alignment.spreads):
+        best = alignment.place(alignment.poses[0]) if alignment.poses else None
+        is_rigid = best is not None and _is_rigid(best, alignment)
+        if alignment.are_whole_shapes and not (best and is_rigid and best.evidence > _CONVINCING):
             return ElasticModel(whole_shape(alignment), alignment.scene, pairs, options)
-        if alignment.poses:
-            return _from_pose(alignment, pairs, options)
+        if best is not None:
+            return (RigidModel if is_rigid else ElasticModel)(best, alignment.scene, pairs, options)
     return _from_distances(template, scene, alignment, pairs, options)
 
 
-def _from_pose(alignment: Alignment, pairs: Ints, options: Options) -> Translation:
+def _is_rigid(best: Placement, alignment: Alignment) -> bool:
     """The elastic model is the slower, so it is kept for figures that need it."""
-    best = alignment.place(alignment.poses[0])
-    fewer = min(len(alignment.template), len(alignment.scene))
-    is_plain = (best.chances > 0.9).sum() >= fewer
-    if is_plain or not (best.family.elastic or is_bent(best, alignment.scene)):
-        return RigidModel(best, alignment.scene, pairs, options)
-    return ElasticModel(best, alignment.scene, pairs, options)
+    is_plain = (best.chances > 0.9).sum() >= min(len(alignment.template), len(alignment.scene))
+    return is_plain or not (best.family.elastic or is_bent(best, alignment.scene))
 
 
 def _from_distances(
