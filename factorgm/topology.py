@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -23,23 +23,33 @@ class Topology(Protocol):
     def __call__(self, graph: nx.Graph, /) -> Pairs: ...
 
 
-def coupled_pairs(topology: str | Topology, graph: nx.Graph) -> Ints:
-    """Run a topology. Returns (pairs, 2) node numbers, with each pair once."""
-    pairs = registry.resolve("topology", topology)(graph)
-    pairs = getattr(pairs, "edges", pairs)
-    numbers = {node: number for number, node in enumerate(graph)}
+def stated_pairs(
+    topology: str | Topology, graph: nx.Graph, options: Mapping[str, Any] | None = None
+) -> list[tuple[int, int]]:
+    """Run a topology. Returns its pairs as it gives them, by the nodes' numbers."""
+    function, name = (
+        registry.resolve("topology", topology),
+        repr(getattr(topology, "__name__", topology)),
+    )
     try:
-        numbered = [(numbers[a], numbers[b]) for a, b in pairs]
-    except KeyError as error:
-        raise unknown_name("node", error.args[0], numbers, f"topology {_name(topology)}") from None
-    except (TypeError, ValueError) as error:
+        given = function(graph, **(options or {}))
+        pairs = [(a, b) for a, b in getattr(given, "edges", given)]
+        numbers = {node: number for number, node in enumerate(graph)}
+        for node in {node for pair in pairs for node in pair} - numbers.keys():
+            raise unknown_name("node", node, numbers, f"topology {name}")
+    except FactorGMError:
+        raise
+    except Exception as error:  # someone else's code, which may fail in any way
         raise FactorGMError(
-            f"topology {_name(topology)} must give pairs of nodes: {error}"
+            f"topology {name} gave no pairs of nodes: {type(error).__name__}: {error}"
         ) from error
-    # A cycle over one node pairs it with itself, which couples nothing.
-    distinct = {(a, b) if a < b else (b, a): None for a, b in numbered if a != b}
+    return [(numbers[a], numbers[b]) for a, b in pairs]
+
+
+def coupled_pairs(
+    topology: str | Topology, graph: nx.Graph, options: Mapping[str, Any] | None = None
+) -> Ints:
+    """(pairs, 2) node numbers, each pair once. A node paired with itself couples nothing."""
+    pairs = stated_pairs(topology, graph, options)
+    distinct = {(a, b) if a < b else (b, a): None for a, b in pairs if a != b}
     return np.array(list(distinct), np.int64).reshape(-1, 2)
-
-
-def _name(topology: str | Topology) -> str:
-    return repr(getattr(topology, "__name__", topology))

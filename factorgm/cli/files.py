@@ -17,7 +17,7 @@ def info(path: str, as_json: bool) -> None:
     record = {
         "variables": len(model.variables),
         "factors": len(model.factors),
-        "most_states": int(model.sizes.max(initial=0)),
+        "most_states": model.most_states,
         "entries": len(model.own_tables.values),
         "bayesian": model.parents is not None,
         "cliques": len(tree.cliques),

@@ -34,11 +34,9 @@ class Anytime:
     def run(self, seeded: bool) -> None:
         """Go on until the search is over or the budget is spent."""
         search, budget, labelled = self._search, self._budget, len(self._problem.labels) > 0
-        # A short polish of a given start is not worth the time that bounds take to set up.
-        is_polish = labelled and seeded and budget.left <= 1e8
-        if labelled and not is_polish:
-            self._take(*linear_assignment(self._problem))
-        if is_polish:
+        if labelled:  # local search is quick to a good answer, so the bounds wait their turn
+            self._next_bound_at = 1e5 + 30 * self._entries
+        if labelled and seeded and budget.left <= 1e8:  # a short polish of a given start
             self._next_bound_at = float("inf")
         turn = 10_000.0 + self._entries
         with Progress("searching", budget.left) as progress:
@@ -54,6 +52,8 @@ class Anytime:
                     self._improve(budget.take(share * turn))
                 turn = min(2 * turn, WORK_SLICE)
                 progress.advance(left - budget.left)
+        if labelled and search.best_states is None and not search.finished:
+            self._take(*linear_assignment(self._problem))
 
     def _take(self, upper_bound: float, states: Ints | None) -> None:
         self._offer(states)
@@ -71,10 +71,16 @@ class Anytime:
 
     def _tighten(self) -> None:
         problem, budget = self._problem, self._budget
+        if len(problem.labels):
+            self._take(*linear_assignment(problem))
         plan = problem.plan_for(self._elimination_order(), self._largest_message)
         cost = 12 * plan.work + 10_000 * len(plan.buckets.variable) * (not len(problem.labels))
         self._next_bound_at = float("inf")
-        if cost > budget.left or problem.spare_entries(plan) < 2 * plan.work:
+        if (
+            self._search.finished
+            or cost > budget.left
+            or problem.spare_entries(plan) < 2 * plan.work
+        ):
             return
         if self._guided is not None and 2 * cost > budget.spent:  # bounds get a third of the work
             self._next_bound_at = 2 * cost

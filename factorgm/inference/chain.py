@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from factorgm.inference.problem import Problem
 from factorgm.kernels.arrays import WORK_SLICE, Floats, Ints, read_only
-from factorgm.kernels.chain import add_to_chain, find_chain
+from factorgm.kernels.chain import add_to_chain
 from factorgm.model.errors import FactorGMError, ImpossibleEvidenceError
 from factorgm.model.numbers import as_log_weights
 
@@ -55,12 +55,9 @@ def chain_from_problem(problem: Problem) -> tuple[Chain, Ints] | None:
     """
     tables, domains = problem.tables, problem.domains
     steps = len(tables.sizes)
-    if steps < _SHORTEST_CHAIN:
+    if steps < _SHORTEST_CHAIN or (position := problem.model.chain_positions) is None:
         return None
-    position = np.empty(steps, np.int64)
-    if not find_chain(tables.scopes, np.full((steps, 2), -1), position):
-        return None
-    states = int(tables.sizes.max())
+    states = problem.model.most_states
     entries = (steps - 1) * states**2
     if entries > _MOST_PADDING * len(tables.values) or 32 * entries > problem.memory_limit:
         return None

@@ -92,7 +92,7 @@ def _solve(problem: Problem, seed: Ints | None, budget: Budget) -> tuple[Ints | 
 
     search = BranchAndBound(problem.tables, problem.domains, problem.labels)
     seeded = search.offer(seed)
-    if _run(search, max(min(first_try, budget.left / 8), 20_000 + 3 * entries)):
+    if _run(search, max(min(first_try, budget.left / 8), 20_000 + entries)):
         return search.best_states, None
     if plan is not None:
         if plan.work > 1000 * entries and _run(

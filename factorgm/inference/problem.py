@@ -77,6 +77,8 @@ class Problem:
     def plan(self, first: Plan | None = None, most_effort: float = np.inf) -> Plan:
         """A plan as good as its cost warrants. States that zeros rule out may leave play."""
         plan = first or self.first_plan()
+        if plan.work < _WORTH_IMPROVING:
+            return plan
         whole = self.domains
         if plan.work > _WORTH_IMPROVING + 8 * len(self.tables.values):
             self._prune()

@@ -164,7 +164,10 @@ class Propagation:
         used = self._call(step, 0)
         if used == 0:  # it was reused
             return
-        threads = min(threads, 1 + int(self.problem.spare_entries(self.plan) // used))
+        # Each further thread costs memory, and a pass to clear and one to merge its results.
+        threads = min(
+            threads, 1 + int(min(self.problem.spare_entries(self.plan), work / 6) // used)
+        )
         parts = threads * math.ceil(work / (threads * WORK_SLICE))
         results = [self._results[:used], *(np.empty(used) for _ in range(threads - 1))]
         spaces = [self._work, *(self._workspace() for _ in range(threads - 1))]
@@ -187,7 +190,10 @@ class Propagation:
 
     def _workspace(self) -> Workspace:
         return workspace(
-            self.plan.buckets.sizes, self.plan.width + 1, 2 * self.plan.most_operands + 2
+            self.problem.model.most_states,
+            len(self.problem.domains.sizes),
+            self.plan.width + 1,
+            2 * self.plan.most_operands + 2,
         )
 
     def _call(

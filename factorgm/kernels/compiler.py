@@ -1,5 +1,6 @@
 """How kernels are compiled: once, cached on disk, with a line that says so."""
 
+import gc
 import logging
 import zlib
 from collections.abc import Callable
@@ -26,22 +27,30 @@ _OPTIONS = {
 }
 
 
-class _CompileNotice(event.Listener):
-    """Explains the wait, the first time in a process that a kernel is not in the cache."""
+class _CompileWatcher(event.Listener):
+    """Explains the wait, the first time in a process that a kernel is not in the cache.
+
+    It also pauses the garbage collector, which would take a quarter of the compiler's time.
+    """
 
     def __init__(self) -> None:
         self.kernels: set[Any] = set()
-        self.shown = False
+        self.has_explained = self.was_collecting = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.shown and started.data["dispatcher"] in self.kernels:
-            self.shown = True
+        if started.data["dispatcher"] not in self.kernels:
+            return
+        self.was_collecting = gc.isenabled()
+        gc.disable()
+        if not self.has_explained:
+            self.has_explained = True
             logging.getLogger("factorgm").warning(
                 "factorgm: compiling its kernels, which takes some seconds, once per install"
             )
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        if ended.data["dispatcher"] in self.kernels and self.was_collecting:
+            gc.enable()
 
 
 class _QuickCache(caching.FunctionCache):
@@ -55,8 +64,8 @@ class _QuickCache(caching.FunctionCache):
 
 
 _helper_files: dict[int, str] = {}
-_notice = _CompileNotice()
-event.register("numba:compile", _notice)
+_watcher = _CompileWatcher()
+event.register("numba:compile", _watcher)
 
 
 def _helpers_checksum(function: Callable[..., Any]) -> int:
@@ -77,7 +86,7 @@ def kernel(function: Function) -> Function:
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # no cache folder is writable
             compiled._cache = _QuickCache(function)
-        _notice.kernels.add(compiled)
+        _watcher.kernels.add(compiled)
     return cast(Function, compiled)
 
 

@@ -174,7 +174,9 @@ def _tabu_search(values: Floats, land: Landscape) -> None:
     status, count = land.status[0], len(land.state)
     status.clock += 2 * count + 2  # no move is tabu any more
     peak, stalled = -np.inf, 0
-    while stalled < min(count, 100):
+    # Short walks suit models with structure. Once many have been tried, some walks are long.
+    patience = min(count, 100) * (20 if status.rounds > 100 and status.rounds % 16 == 1 else 1)
+    while stalled < patience:
         stalled += 1
         if status.score > peak + 1e-9 * abs(status.score):
             peak, stalled = status.score, 0

@@ -41,17 +41,17 @@ class Workspace(NamedTuple):
     rows: Floats  # three a level: two for its product in turn, one for the total so far
 
 
-def workspace(sizes: Ints, axes: int, operands: int) -> Workspace:
+def workspace(most_states: int, variables: int, axes: int, operands: int) -> Workspace:
     """Room for cliques of so many variables and tables. One thread may use it at a time."""
     return Workspace(
         np.empty(axes, np.int64),
-        np.empty(len(sizes), np.int64),
+        np.empty(variables, np.int64),
         np.empty(operands, OPERAND),
         np.empty(axes + 1, LEVEL),
         np.empty((operands, axes), np.int64),
         np.empty((axes + 1, operands), np.int64),
         np.empty((operands, _LONGEST_ROW), np.uint16),
-        np.empty((3 * axes + 3, max(_LONGEST_ROW, int(sizes.max(initial=0))))),
+        np.empty((3 * axes + 3, max(_LONGEST_ROW, most_states))),
     )
 
 

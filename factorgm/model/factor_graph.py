@@ -21,6 +21,7 @@ from factorgm.kernels.arrays import (
     starts,
     with_unaries,
 )
+from factorgm.kernels.chain import find_chain
 from factorgm.kernels.layout import number_states, place_tables, score
 from factorgm.model.all_different import AllDifferent
 from factorgm.model.bayesian import parents_of
@@ -134,6 +135,22 @@ class FactorGraph:
         states = np.empty(sum(self.sizes.tolist()), np.int64)
         number_states(self.sizes, start, states)
         return Domains(self.sizes, start, states)
+
+    @cached_property
+    def state_starts(self) -> list[int]:
+        """``domains.start`` as a list, which is quicker to index from Python."""
+        return self.domains.start.tolist()
+
+    @cached_property
+    def most_states(self) -> int:
+        return int(self.sizes.max(initial=0))
+
+    @cached_property
+    def chain_positions(self) -> Ints | None:
+        """Each variable's place along the chain, if the model is one."""
+        count = len(self.names)
+        position, neighbours = np.empty(count, np.int64), np.full((count, 2), -1)
+        return position if find_chain(self.tables.scopes, neighbours, position) else None
 
     def number(self, variable: Hashable) -> int:
         """A variable's place in ``variables``."""

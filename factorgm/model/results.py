@@ -26,7 +26,7 @@ class _PerState(Mapping[Hashable, Floats]):
 
     def __init__(self, model: FactorGraph, values: Floats) -> None:
         self._numbers = model._numbers
-        self._start = model.domains.start
+        self._start = model.state_starts
         self._values = values
 
     def __getitem__(self, variable: Hashable) -> Floats:

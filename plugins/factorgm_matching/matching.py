@@ -59,6 +59,8 @@ def match(template: ARG | nx.Graph, scene: ARG | nx.Graph, **options: Any) -> Ma
     ----------
     topology
         The pairs to couple: ``"complete"`` (default), another plug-in's name, or a function.
+    topology_options
+        Keyword arguments for the topology, such as ``{"k": 4}`` for ``"k-tree"``.
     similarity
         ``"gaussian"``, ``"tanh"``, ``"inverse"``, another plug-in's name, or a function.
     sigma

@@ -25,6 +25,7 @@ SOLVERS = ("exact", "relaxation")
 @dataclass(frozen=True)
 class Options:
     topology: str | Topology = "complete"
+    topology_options: Mapping[str, Any] | None = None
     similarity: str | Similarity | None = None
     sigma: float | str | Mapping[Any, float] | None = None
     k: float | None = None
@@ -70,9 +71,9 @@ class Options:
         return unset and self.solver == "exact"
 
     def pairs(self, template: ARG) -> Ints:
-        if self.topology == "complete":
+        if self.topology == "complete" and not self.topology_options:
             return _all_pairs(len(template))
-        return coupled_pairs(self.topology, template.to_networkx())
+        return coupled_pairs(self.topology, template.to_networkx(), self.topology_options)
 
 
 @lru_cache(maxsize=4)

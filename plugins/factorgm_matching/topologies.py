@@ -7,11 +7,15 @@ their attributes; points and segments also have ``pos``, their place or midpoint
 from __future__ import annotations
 
 from itertools import combinations
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from factorgm.kernels.arrays import Floats
+from factorgm.model.errors import FactorGMError
 from factorgm.topology import Pairs
+from factorgm_matching.coordinates import distances
 from factorgm_matching.kernels.cloud import wide_simplex
 
 if TYPE_CHECKING:
@@ -40,17 +44,84 @@ def jt4(template: nx.Graph) -> Pairs:
 
 def three_tree(template: nx.Graph) -> Pairs:
     """Each node with three far-apart base nodes, or d + 1 of them in d dimensions (TR04-04)."""
-    nodes = list(template)
-    positions = [position for _, position in template.nodes(data="pos")]
-    if not all(isinstance(each, np.ndarray) and each.dtype == float for each in positions):
-        base = sorted(nodes, key=template.degree, reverse=True)[:3]
+    points = _positions(template)
+    return k_tree(template, 3 if points is None else points.shape[1] + 1)
+
+
+def k_tree(template: nx.Graph, k: int = 3) -> Pairs:
+    """Each node with k base nodes: far apart or, if nodes have no places, of highest degree."""
+    if not isinstance(k, Integral) or k < 1:
+        raise FactorGMError(f"the k of a k-tree must be a whole number above zero, not {k!r}")
+    nodes, points = list(template), _positions(template)
+    if points is None:
+        base = sorted(nodes, key=template.degree, reverse=True)[:k]
     else:
-        points = np.array(positions, float).reshape(len(nodes), -1)
-        corners = np.empty(min(points.shape[1] + 1, len(nodes)), np.int64)
+        corners = np.empty(min(points.shape[1] + 1, k, len(nodes)), np.int64)
         wide_simplex(points - points.mean(axis=0), np.zeros(len(nodes), np.int64), 1.0, corners)
-        base = [nodes[corner] for corner in corners.tolist()]
+        chosen = corners.tolist()
+        while len(chosen) < min(k, len(nodes)):
+            gaps = distances(points, points[chosen]).min(axis=1)
+            gaps[chosen] = -1
+            chosen.append(int(gaps.argmax()))
+        base = [nodes[number] for number in chosen]
     others = [node for node in nodes if node not in base]
     return [*combinations(base, 2), *((corner, node) for node in others for corner in base)]
+
+
+def ring(template: nx.Graph) -> Pairs:
+    """Each node with the next two, round a cycle (McAuley, Caetano and Barbosa, 2008)."""
+    nodes = list(template)
+    return [
+        (a, b)
+        for step in (1, 2)
+        for a, b in zip(nodes, nodes[step:] + nodes[:step], strict=True)
+        if a != b
+    ]
+
+
+def delaunay(template: nx.Graph) -> Pairs:
+    """The edges of the Delaunay triangulation of the nodes' places."""
+    from scipy.spatial import Delaunay
+
+    nodes, points = list(template), _required_positions(template, "delaunay")
+    if points.shape[1] == 1 or not np.ptp(points, axis=0).any():
+        return mst(template)
+    if len(nodes) <= points.shape[1] + 1:
+        return complete(template)
+    # With "QJ", Qhull shakes the points a little, so that coincident and collinear ones do too.
+    simplices = Delaunay(points - points.mean(axis=0), qhull_options="QJ").simplices
+    return [(nodes[a], nodes[b]) for simplex in simplices for a, b in combinations(simplex, 2)]
+
+
+def mst(template: nx.Graph) -> Pairs:
+    """The shortest tree through the nodes' places or, if they have none, through the own edges."""
+    import networkx as nx
+
+    if (points := _positions(template)) is None:
+        return nx.minimum_spanning_tree(template).edges
+    lengths = nx.from_numpy_array(
+        np.maximum(distances(points, points), 1e-300), nodelist=list(template)
+    )
+    return nx.minimum_spanning_tree(lengths).edges
+
+
+def given(template: nx.Graph) -> Pairs:
+    """The template's own edges."""
+    if len(template) > 1 and not template.edges and _positions(template) is not None:
+        raise FactorGMError("topology 'given' needs a graph: points and segments have no edges")
+    return template.edges
+
+
+def _positions(template: nx.Graph) -> Floats | None:
+    places = [place for _, place in template.nodes(data="pos")]
+    are_numbers = all(isinstance(each, np.ndarray) and each.dtype == float for each in places)
+    return np.array(places) if are_numbers else None
+
+
+def _required_positions(template: nx.Graph, name: str) -> Floats:
+    if (points := _positions(template)) is None:
+        raise FactorGMError(f"topology {name!r} needs the place of each node, as its 'pos'")
+    return points
 
 
 def _band(template: nx.Graph, reach: int) -> Pairs:

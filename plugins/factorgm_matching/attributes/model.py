@@ -42,7 +42,7 @@ class AttributeModel(Translation):
         self._pairs = pairs
 
     def on_all_pairs(self) -> "AttributeModel":
-        options = replace(self._options, topology="complete")
+        options = replace(self._options, topology="complete", topology_options=None)
         return AttributeModel(
             self._template, self._scene, options.pairs(self._template), self._widths, options
         )

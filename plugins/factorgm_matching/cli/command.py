@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
     from factorgm_matching.formats.node_sets import NodeSet
 
 
+def _setting(text: str) -> tuple[str, Any]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise ValueError(f"{text!r} is not NAME=VALUE")
+    try:
+        return name.strip(), json.loads(value)
+    except ValueError:
+        return name.strip(), value
+
+
 def _sigma(text: str) -> float | str:
     return text if text == "scene" else float(text)
 
@@ -20,7 +31,17 @@ def _sigma(text: str) -> float | str:
 @click.command()
 @click.argument("template")
 @click.argument("scene")
-@click.option("--topology", default="complete", show_default=True, help="The pairs to couple.")
+@click.option(
+    "--topology", default="complete", show_default=True, help="A name, or FILE.py:FUNCTION."
+)
+@click.option(
+    "--topology-option",
+    "settings",
+    type=_setting,
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="May be repeated.",
+)
 @click.option(
     "--similarity", help="gaussian, tanh, inverse or a plug-in's. [default: from the data]"
 )
@@ -48,6 +69,7 @@ def _sigma(text: str) -> float | str:
 def match(
     template: str,
     scene: str,
+    settings: tuple[tuple[str, Any], ...],
     kind: str | None,
     columns: str | None,
     plot: str | None,
@@ -67,7 +89,7 @@ def match(
     if sets[0].headers != sets[1].headers and sorted(sets[0].headers) == sorted(sets[1].headers):
         order = [sets[1].headers.index(header) for header in sets[0].headers]
         sets[1] = sets[1]._replace(arg=fm.ARG.from_points(sets[1].arg.coordinates[:, order]))
-    result = fm.match(sets[0].arg, sets[1].arg, **options)
+    result = fm.match(sets[0].arg, sets[1].arg, topology_options=dict(settings), **options)
     record, rows = _record(result, *sets), _rows(result, *sets)
     headers = ["template", "scene", "confidence"]
     if plot:

@@ -15,8 +15,8 @@ from factorgm_matching.translation import Translation
 _FOUND = 0.0  # the evidence at which a pose is likelier than chance
 
 # Calibrated on random patterns with heavy noise.
-_SHARPNESS = 1.15
-_UNSURE = 0.89  # the most that a pose no better than chance can give
+_SHARPNESS, _TEMPER = 1.15, 0.7
+_SURE = 6.0  # the evidence from which a pose is taken at its word
 _UNSEEN = -12.0  # the evidence of all poses that were not refined, together
 
 
@@ -36,7 +36,16 @@ class PointJudge:
         weights = np.exp(_SHARPNESS * (evidence - evidence.max()))
         blind = np.full(len(mapping), 1 / (len(self._alignment.scene) + 1))
         chances = [blind, *(_chance_of(mapping, placement) for placement in placements)]
-        return np.clip(weights @ chances / weights.sum(), 0, 1 if evidence.max() > -1 else _UNSURE)
+        confidence = np.clip(weights @ chances / weights.sum(), 0, 1)
+        if evidence.max() > _SURE:
+            return confidence
+        # A weak pose may be a lucky fit, above all if it leaves nodes out or is more than a motion.
+        best = placements[0] if evidence.max() > -1 else None
+        is_whole = best is not None and best.chances.sum() > len(mapping) - 0.5
+        is_plain = best is not None and is_whole and not (best.family.scales or best.family.elastic)
+        return np.interp(
+            confidence, [0, 0.85, 0.98, 1], [0, 0.85, *((0.9, 0.95) if is_plain else (0.87, 0.89))]
+        )
 
     def transform(self) -> Transform | None:
         kind = self._alignment.invariance
@@ -99,7 +108,10 @@ class PointJudge:
 
 def _chance_of(mapping: Ints, placement: Placement) -> Floats:
     # The pose was fitted to these very pairs, which makes them look surer than they are.
-    chances, none = placement.chances**0.8, np.maximum(1 - placement.chances.sum(axis=1), 0) ** 0.8
+    chances, none = (
+        placement.chances**_TEMPER,
+        np.maximum(1 - placement.chances.sum(axis=1), 0) ** _TEMPER,
+    )
     own = np.where(
         mapping >= 0, (chances * (placement.partners == mapping[:, None])).sum(axis=1), none
     )
