@@ -16,7 +16,7 @@ from factorgm.kernels.sweep import MAX_OF_LOGS, SUM_OF_LOGS, SUM_OF_WEIGHTS, Wor
 from factorgm.model.numbers import log
 from factorgm.structure.plan import Plan
 
-_BIG_STEP = 1_000_000  # clique entries from which threads pay off
+_BIG_STEP = 10_000_000  # clique entries from which threads pay off
 _WORTH_KEEPING = (
     20_000,
     25_000_000,
