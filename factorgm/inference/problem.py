@@ -161,7 +161,7 @@ def _labelled(model: FactorGraph) -> tuple[Tables, Ints]:
     if not model.constraints:
         return model.tables, NOTHING
     if len(model.constraints) == 1 and model.constraints[0].variables == model.names:
-        return model.own_tables, model.constraints[0].labels().items
+        return model.own_tables, model.constraints[0].labels.items
     labels, start = np.zeros(len(model.domains.states), np.int64), model.domains.start
     covered: set[Hashable] = set()
     overlapping = []
@@ -171,7 +171,7 @@ def _labelled(model: FactorGraph) -> tuple[Tables, Ints]:
             continue
         covered.update(constraint.variables)
         used = labels.max(initial=0)
-        for variable, own in zip(constraint.variables, constraint.labels().rows(), strict=True):
+        for variable, own in zip(constraint.variables, constraint.labels.rows(), strict=True):
             number = model.number(variable)
             labels[start[number] : start[number + 1]] = [each and each + used for each in own]
     return model.tables_with(overlapping), labels

@@ -1,6 +1,7 @@
 """The constraint that no two variables take the same state."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import chain, combinations
 
 import numpy as np
@@ -46,6 +47,7 @@ class AllDifferent:
         copy._states = states
         return copy
 
+    @cached_property
     def labels(self) -> Ragged:
         """For each variable, a number for each state's name; 0 for the one that may repeat."""
         if self._states is None:
@@ -58,7 +60,7 @@ class AllDifferent:
 
     def pair_factors(self) -> Iterator[Factor]:
         """The same constraint as one table for each pair of variables."""
-        labels = [np.array(own) for own in self.labels().rows()]
+        labels = [np.array(own) for own in self.labels.rows()]
         sizes = np.array([len(own) for own in labels], float)
         check_memory(sizes.sum() ** 2 - sizes @ sizes, None, "AllDifferent as tables")
         for (a, first), (b, second) in combinations(zip(self.variables, labels, strict=True), 2):
@@ -67,7 +69,7 @@ class AllDifferent:
 
     @property
     def log_table(self) -> Floats:
-        shape = np.diff(self.labels().start)
+        shape = np.diff(self.labels.start)
         check_memory(3 * np.prod(shape, dtype=float), None, "AllDifferent as one table")
         product = Factor.from_log(self.variables, np.zeros(shape))
         for pair in self.pair_factors():
