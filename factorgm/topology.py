@@ -23,10 +23,10 @@ class Topology(Protocol):
     def __call__(self, graph: nx.Graph, /) -> Pairs: ...
 
 
-def stated_pairs(
+def coupled_pairs(
     topology: str | Topology, graph: nx.Graph, options: Mapping[str, Any] | None = None
-) -> list[tuple[int, int]]:
-    """Run a topology. Returns its pairs as it gives them, by the nodes' numbers."""
+) -> Ints:
+    """Run a topology. Returns (pairs, 2) node numbers: each pair once, none with itself."""
     function, name = (
         registry.resolve("topology", topology),
         repr(getattr(topology, "__name__", topology)),
@@ -43,13 +43,6 @@ def stated_pairs(
         raise FactorGMError(
             f"topology {name} gave no pairs of nodes: {type(error).__name__}: {error}"
         ) from error
-    return [(numbers[a], numbers[b]) for a, b in pairs]
-
-
-def coupled_pairs(
-    topology: str | Topology, graph: nx.Graph, options: Mapping[str, Any] | None = None
-) -> Ints:
-    """(pairs, 2) node numbers, each pair once. A node paired with itself couples nothing."""
-    pairs = stated_pairs(topology, graph, options)
-    distinct = {(a, b) if a < b else (b, a): None for a, b in pairs if a != b}
+    numbered = ((numbers[a], numbers[b]) for a, b in pairs)
+    distinct = {(a, b) if a < b else (b, a): None for a, b in numbered if a != b}
     return np.array(list(distinct), np.int64).reshape(-1, 2)

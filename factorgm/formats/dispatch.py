@@ -3,12 +3,11 @@
 import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from factorgm import registry
-from factorgm.model.errors import FactorGMError
+from factorgm.model.errors import FactorGMError, naming
 from factorgm.model.factor_graph import FactorGraph
-from factorgm.model.files import FilePath, read_text, replacing
+from factorgm.model.files import FilePath, extension, read_text, replacing
 
 
 @dataclass(frozen=True)
@@ -23,10 +22,8 @@ class Format:
 def read(path: FilePath, format: str | None = None) -> FactorGraph:
     """Open a model file, gzipped or not. ``format`` overrides its extension."""
     parse, text = _format(path, format).parse, read_text(path)
-    try:
+    with naming(path):
         return parse(text)
-    except FactorGMError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def write(model: FactorGraph, path: FilePath, format: str | None = None) -> None:
@@ -47,8 +44,5 @@ def write(model: FactorGraph, path: FilePath, format: str | None = None) -> None
 
 
 def _format(path: FilePath, name: str | None) -> Format:
-    extension = Path(str(path).lower().removesuffix(".gz")).suffix[1:]
-    try:
-        return registry.resolve("format", name or extension)
-    except FactorGMError as error:
-        raise FactorGMError(f"{path}: {error}") from None
+    with naming(path):
+        return registry.resolve("format", name or extension(path))

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from factorgm.formats import uai
-from factorgm.model.errors import FactorGMError, unknown_name
+from factorgm.model.errors import FactorGMError, naming, unknown_name
 from factorgm.model.evidence import split_evidence
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.model.files import FilePath, read_text
@@ -14,7 +14,7 @@ from factorgm.model.files import FilePath, read_text
 def read_evidence(path: FilePath, model: FactorGraph) -> dict[Hashable, Any]:
     """Open a UAI evidence file, or a JSON object of states and likelihood lists."""
     text = read_text(path)
-    try:
+    with naming(path):
         if not text.lstrip().startswith(("{", "[")):
             return uai.parse_evidence(text, model)
         try:
@@ -24,8 +24,6 @@ def read_evidence(path: FilePath, model: FactorGraph) -> dict[Hashable, Any]:
         if not isinstance(pairs, tuple):
             raise FactorGMError('expected one JSON object, such as {"rain": "yes"}')
         return spelled_evidence(pairs, model)
-    except FactorGMError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def spelled_evidence(pairs: Iterable[tuple[str, Any]], model: FactorGraph) -> dict[Hashable, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 from factorgm.inference.marginals import marginals
 from factorgm.inference.problem import ModelOrTree
 from factorgm.inference.progress import Progress
-from factorgm.model.errors import FactorGMError
+from factorgm.model.errors import FactorGMError, naming
 from factorgm.model.evidence import Evidence
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.model.results import Marginals
@@ -27,10 +27,8 @@ def marginals_batch(
     results = []
     with Progress("queries", len(rows)) as progress:
         for number, row in enumerate(rows):
-            try:
+            with naming(f"row {number}"):
                 results.append(marginals(tree, row, memory_limit=memory_limit))
-            except FactorGMError as error:
-                raise type(error)(f"row {number}: {error}") from None
             progress.advance(1)
     return results
 

@@ -1,7 +1,8 @@
 """The errors that factorgm raises."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 _NAMES_COMPARED = 5000
@@ -29,6 +30,15 @@ def unknown_name(kind: str, name: object, known: Iterable[object], of: str = "")
     if near:
         message += f" Did you mean {' or '.join(repr(by_spelling[each]) for each in near)}?"
     return FactorGMError(f"{message} Known: {listing(names) or 'none'}.")
+
+
+@contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Put a file, a row or the like at the front of any error of ours."""
+    try:
+        yield
+    except FactorGMError as error:
+        raise type(error)(f"{subject}: {error}") from None
 
 
 def listing(names: Iterable[object]) -> str:

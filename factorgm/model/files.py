@@ -33,6 +33,11 @@ def replacing(path: FilePath) -> Iterator[Path]:
             draft.unlink()
 
 
+def extension(path: FilePath) -> str:
+    """In lower case, without its dot, and looking past any .gz."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix[1:]
+
+
 def read_text(path: FilePath) -> str:
     """A UTF-8 file's text, unpacked if its name ends in .gz. "-" is standard input."""
     opener = gzip.open if str(path).lower().endswith(".gz") else open

@@ -5,7 +5,7 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-from factorgm.model.errors import FactorGMError
+from factorgm.model.errors import FactorGMError, naming
 from factorgm_matching.arg import ARG
 from factorgm_matching.matching import match, match_points
 from factorgm_matching.options import Options
@@ -30,10 +30,8 @@ def match_many(
 
 
 def _match_one(number: int, pair: tuple[Any, Any], options: dict[str, Any]) -> Match:
-    try:
+    with naming(f"pair {number}"):
         if len(pair) != 2:
             raise FactorGMError("expected a template and a scene")
         is_graph = isinstance(pair[0], ARG) or hasattr(pair[0], "is_multigraph")
         return (match if is_graph else match_points)(*pair, **options)
-    except FactorGMError as error:
-        raise type(error)(f"pair {number}: {error}") from error

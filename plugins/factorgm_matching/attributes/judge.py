@@ -37,19 +37,21 @@ class ModelJudge:
 
     def confidence(self) -> Floats:
         model, mapping = self._translation.model(), self._mapping
-        return np.array([_confidence(model, mapping, node) for node in range(len(mapping))])
+        assignment = dict(enumerate(mapping.tolist()))
+        if (own := model.log_score(assignment)) == -np.inf:
+            return np.zeros(len(mapping))
+        return np.array([_confidence(model, assignment, own, node) for node in assignment])
 
     def transform(self) -> None:
         return None
 
 
-def _confidence(model: fg.FactorGraph, mapping: Ints, node: int) -> float:
+def _confidence(model: fg.FactorGraph, assignment: dict[int, int], own: float, node: int) -> float:
     """Weigh the mapping against the best that gives the node each other partner, best first."""
-    assignment = dict(enumerate(mapping.tolist()))
-    own, states = model.log_score(assignment), np.array(model.variables[node])
-    others, odds = states != mapping[node], 0.0
-    start, effort = assignment | {node: states[-1]}, _RIVAL_EFFORT / len(mapping)
-    for _ in range(_MOST_RIVALS if own > -np.inf else 0):
+    states = np.array(model.variables[node])
+    others, odds = states != assignment[node], 0.0
+    start, effort = assignment | {node: states[-1]}, _RIVAL_EFFORT / len(assignment)
+    for _ in range(_MOST_RIVALS):
         try:
             rival = fg.most_probable(model, {node: others}, start=start, effort=effort)
         except (fg.ImpossibleEvidenceError, fg.TooLargeError):
@@ -59,4 +61,4 @@ def _confidence(model: fg.FactorGraph, mapping: Ints, node: int) -> float:
         others &= states != rival.assignment[node]
         if weight < 0.02:
             break
-    return 1 / (1 + odds) if own > -np.inf else 0.0
+    return 1 / (1 + odds)

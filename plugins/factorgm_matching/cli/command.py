@@ -90,7 +90,9 @@ def match(
         order = [sets[1].headers.index(header) for header in sets[0].headers]
         sets[1] = sets[1]._replace(arg=fm.ARG.from_points(sets[1].arg.coordinates[:, order]))
     result = fm.match(sets[0].arg, sets[1].arg, topology_options=dict(settings), **options)
-    record, rows = _record(result, *sets), _rows(result, *sets)
+    record, rows = _record(result), _rows(result, *sets)
+    if any(each.ids for each in sets):
+        record["pairs"] = {a: b for a, b, _ in rows if b is not None}
     headers = ["template", "scene", "confidence"]
     if plot:
         result.plot(plot)
@@ -105,7 +107,7 @@ def match(
     click.echo(score_line(result.log_score, result.upper_bound, result.proved_optimal))
 
 
-def _record(result: fm.Match, template: NodeSet, scene: NodeSet) -> dict[str, Any]:
+def _record(result: fm.Match) -> dict[str, Any]:
     transform = result.transform
     record = {
         "mapping": [partner if partner >= 0 else None for partner in result.mapping.tolist()],
@@ -114,8 +116,6 @@ def _record(result: fm.Match, template: NodeSet, scene: NodeSet) -> dict[str, An
     }
     for name in ("found", "log_score", "upper_bound", "proved_optimal", "sigma"):
         record[name] = getattr(result, name)
-    if template.ids or scene.ids:
-        record["pairs"] = {a: b for a, b, _ in _rows(result, template, scene) if b is not None}
     return record
 
 

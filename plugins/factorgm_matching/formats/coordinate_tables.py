@@ -33,17 +33,18 @@ def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
     header, body = _header_and_body(rows)
     names = [_plain(cell) for cell in header]
     width = len(header) or usual_width(body)
+    known = [] if columns else _known_columns(names)
     if columns:
         chosen = [_column(each, header, width) for each in columns]
     else:
-        chosen = _known_columns(names) or _numeric_columns(names, body, width)
+        chosen = known or _numeric_columns(names, body, width)
     for line, cells in body:
         if _plain(cells[0]) in _SUMMARIES:
             raise FactorGMError(f"line {line} is a {cells[0]!r} row, not a point: remove it")
         if len(cells) > width or len(cells) <= max(chosen):
             raise FactorGMError(f"line {line} has {len(cells)} columns, but the table has {width}")
     values = _numbers(body, chosen, separator)
-    if not columns and not _known_columns(names):
+    if not columns and not known:
         _refuse_hidden_id(values, body, bool(header))
     return Table(values, tuple(names[k] for k in chosen if header), _ids(names, body, chosen))
 

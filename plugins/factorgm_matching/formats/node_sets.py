@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from factorgm.model.errors import FactorGMError
-from factorgm.model.files import read_text
+from factorgm.model.errors import FactorGMError, naming
+from factorgm.model.files import extension, read_text
 from factorgm_matching.arg import ARG
 from factorgm_matching.formats.coordinate_tables import SEGMENT_COLUMNS, Table, parse_table
 
@@ -22,13 +21,13 @@ class NodeSet(NamedTuple):
 
 def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) -> NodeSet:
     """``kind`` is "points" or "segments", for a table that does not show which."""
-    suffix = Path(path.lower().removesuffix(".gz")).suffix
-    text = "" if suffix == ".npy" else read_text(path)
-    try:
-        if suffix in (".graphml", ".json"):
+    suffix = extension(path)
+    text = "" if suffix == "npy" else read_text(path)
+    with naming(path):
+        if suffix in ("graphml", "json"):
             arg = _parse_graph(text, suffix)
             return NodeSet(arg, [str(name) for name in arg.names])
-        table = _load_array(path) if suffix == ".npy" else parse_table(text, columns)
+        table = _load_array(path) if suffix == "npy" else parse_table(text, columns)
         is_segments = table.headers in SEGMENT_COLUMNS or table.values.shape[1:] == (2, 2)
         if kind is None and not is_segments and table.values.shape[1:] == (4,):
             raise FactorGMError(
@@ -41,8 +40,6 @@ def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) 
             else ARG.from_points
         )
         return NodeSet(build(table.values, "its table"), table.ids, table.headers)
-    except FactorGMError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def _load_array(path: str) -> Table:
@@ -56,7 +53,7 @@ def _parse_graph(text: str, suffix: str) -> ARG:
     import networkx as nx
 
     try:
-        if suffix == ".graphml":
+        if suffix == "graphml":
             if "<!ENTITY" in text:
                 raise FactorGMError("XML entities are not supported")
             graph = nx.parse_graphml(text)
@@ -80,6 +77,6 @@ def _parse_graph(text: str, suffix: str) -> ARG:
         AttributeError,
         RecursionError,
     ) as error:
-        name = "GraphML" if suffix == ".graphml" else "a node-link graph"
+        name = "GraphML" if suffix == "graphml" else "a node-link graph"
         raise FactorGMError(f"cannot be read as {name}: {type(error).__name__}: {error}") from None
     return ARG.from_networkx(graph)
