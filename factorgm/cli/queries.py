@@ -1,12 +1,13 @@
 """``factorgm solve`` and ``factorgm marginals``."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 import factorgm as fg
+from factorgm.cli.evidence import evidence_options, given_evidence
 from factorgm.cli.output import as_json_text, json_option, print_table, save, score_line
 
 
@@ -24,15 +25,7 @@ def _query(function: Callable[..., None]) -> click.Command:
         click.option(
             "--memory-limit", type=_bytes, metavar="SIZE", help="For tables. [default: 4GB]"
         ),
-        click.option("--evidence-file", metavar="FILE", help="UAI evidence, or a JSON object."),
-        click.option(
-            "-e",
-            "--evidence",
-            "observations",
-            multiple=True,
-            metavar="VAR=STATE",
-            help="May be repeated.",
-        ),
+        evidence_options,
         click.argument("path", metavar="MODEL"),
     ):
         function = decorate(function)
@@ -51,7 +44,7 @@ def solve(
 ) -> None:
     """Find the most probable assignment."""
     model = fg.read(path)
-    best = fg.most_probable(model, _evidence(model, observations, evidence_file), **limits)
+    best = fg.most_probable(model, given_evidence(model, observations, evidence_file), **limits)
     rows = [[str(variable), str(state)] for variable, state in best.assignment.items()]
     record = vars(best) | {
         "assignment": {str(name): state for name, state in best.assignment.items()}
@@ -76,7 +69,7 @@ def marginals(
 ) -> None:
     """Find every variable's posterior, and log Z."""
     model = fg.read(path)
-    posterior = fg.marginals(model, _evidence(model, observations, evidence_file), **limits)
+    posterior = fg.marginals(model, given_evidence(model, observations, evidence_file), **limits)
     record = {
         "marginals": {str(name): own.tolist() for name, own in posterior.items()},
         "log_z": posterior.log_z,
@@ -96,23 +89,3 @@ def marginals(
             headers, [[name, state, f"{probability:.6g}"] for name, state, probability in rows]
         )
         click.echo(f"log Z {posterior.log_z:.9g}")
-
-
-def _evidence(
-    model: "fg.FactorGraph", observations: tuple[str, ...], file: str | None
-) -> dict[Hashable, Any]:
-    from factorgm.formats.evidence import spelled_evidence
-
-    names, pairs = set(map(str, model.names)), []
-    for text in observations:
-        # Names and states may hold "=" themselves, as in pH=>=3.5.
-        cuts = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text)]
-        if not cuts:
-            raise fg.FactorGMError(f"give evidence as VAR=STATE, not {text!r}")
-        stripped = [(name.strip(), state.strip()) for name, state in cuts]
-        pairs.append(next((cut for cut in cuts + stripped if cut[0] in names), stripped[0]))
-    evidence = spelled_evidence(pairs, model)
-    for variable, value in (fg.read_evidence(file, model) if file else {}).items():
-        if evidence.setdefault(variable, value) != value:
-            raise fg.FactorGMError(f"-e and {file} give variable {variable!r} different values")
-    return evidence
