@@ -105,7 +105,7 @@ class Anytime:
         guided.run(3 * work / 4)
         if guided.best_states is not None:
             self._offer(self._problem.states(guided.best_states))
-        if guided.finished:
+        if guided.is_proved:
             search.conclude()
         else:
             search.limit(guided.upper_bound)

@@ -112,17 +112,14 @@ def _match_points(template: ARG, scene: ARG, options: Options) -> Match:
 
 def _match_segments(template: ARG, scene: ARG, options: Options) -> Match:
     coordinates, pairs = (template.coordinates, scene.coordinates), options.pairs(template)
-    poses = (
-        find_segment_poses(*coordinates, options.invariance == "auto")
-        if options.is_automatic
-        else None
-    )
+    may_scale = options.invariance == "auto"
+    poses = find_segment_poses(*coordinates, may_scale) if options.is_automatic else None
     if poses:
         translation: Translation = SegmentModel(poses[0], scene.coordinates, pairs, options)
     else:
         chosen = widths.chosen(template, scene, options) or widths.scene_deviations(template, scene)
         translation = AttributeModel(template, scene, pairs, chosen, options)
-    judge = partial(SegmentJudge, *coordinates, poses)
+    judge = partial(SegmentJudge, *coordinates, poses, may_scale)
     return Match(template, scene, _solve(translation, options), translation, judge)
 
 

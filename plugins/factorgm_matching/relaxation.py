@@ -7,12 +7,15 @@ Each node holds a probability for each label, and each round sets
 starting from the unary similarities (Christmas, Kittler and Petrou, 1995).
 """
 
+import math
+
 import numpy as np
 
 import factorgm as fg
-from factorgm.kernels.arrays import Floats, Ints
+from factorgm.kernels.arrays import WORK_SLICE, Floats, Ints
+from factorgm.model.limits import check_memory
 from factorgm.model.numbers import log_sum_exp
-from factorgm_matching.kernels.relaxation import EXTINCT, add_support
+from factorgm_matching.kernels.relaxation import EXTINCT, FAINT, Links, lay_out, run_rounds
 from factorgm_matching.translation import Solution
 
 ROUNDS = 200  # as in TR04-04
@@ -43,23 +46,38 @@ def label_probabilities(model: fg.FactorGraph, rounds: int = ROUNDS) -> Floats:
     for table in np.flatnonzero(arities == 1):
         node = own.scopes.items[own.scopes.start[table]]
         beliefs[node] += own.values[own.start[table] : own.start[table + 1]]
+    beliefs[beliefs.max(axis=1) == -np.inf] = 0.0
+    beliefs -= log_sum_exp(beliefs, axis=1)[:, None]
 
-    beliefs, alive = _normalised(beliefs, np.zeros_like(beliefs)), np.empty(size, np.int64)
-    for _ in range(rounds):
-        updated = np.where(beliefs > EXTINCT, beliefs, -np.inf)
-        add_support(tables, pairs, beliefs, alive, updated)
-        before, beliefs = beliefs, _normalised(updated, beliefs)
-        if np.allclose(
-            np.maximum(before, EXTINCT), np.maximum(beliefs, EXTINCT), rtol=0, atol=1e-9
-        ):
+    links = _links(len(beliefs), pairs, tables)
+    scratch = (
+        np.empty((2, *beliefs.shape)),
+        np.empty(links.weights.shape[1]),
+        np.empty(size, np.int64),
+    )
+    at_once = 1 + WORK_SLICE // (1 + links.weights.size)
+    for done in range(0, rounds, at_once):
+        if run_rounds(links, min(at_once, rounds - done), beliefs, *scratch):
             break
     return beliefs
 
 
-def _normalised(logs: Floats, fallback: Floats) -> Floats:
-    """A node whose labels have all become impossible keeps its ``fallback``."""
-    logs = np.where(logs.max(axis=1, keepdims=True) > -np.inf, logs, fallback)
-    return logs - log_sum_exp(logs, axis=1)[:, None]
+def _links(nodes: int, pairs: Ints, tables: Floats) -> Links:
+    check_memory(4 * tables.size, None, "relaxation labelling")
+    logs = tables - max(tables.max(initial=0.0), 0.0)  # one shift for all changes no round
+    weights = np.exp(np.maximum(logs, math.log(FAINT) - 1))
+    senders, numbers = pairs.T.ravel(), np.arange(len(pairs))
+    order, size = senders.argsort(kind="stable"), tables.shape[1]
+    links = Links(
+        senders[order].searchsorted(np.arange(nodes + 1)),
+        pairs.T[::-1].ravel()[order],
+        np.append(numbers, ~numbers)[order],
+        logs,
+        np.empty((size, len(order) * size)),
+        max(1e-16 * weights.min(initial=1.0), FAINT),
+    )
+    lay_out(links, weights)
+    return links
 
 
 def _one_to_one(beliefs: Floats, last_may_repeat: bool) -> Ints:

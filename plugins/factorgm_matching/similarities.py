@@ -22,7 +22,7 @@ def gaussian(z: Floats) -> Floats:
 
 def tanh(z: Floats) -> Floats:
     """1 - tanh z."""
-    return np.log(2) - np.logaddexp(0, 2 * z)
+    return np.log(2 / (1 + np.exp(-2 * np.minimum(z, 40)))) - 2 * z
 
 
 def inverse(z: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scenarios import cmu, rotation, synthetic
 from scipy.spatial.distance import cdist, pdist
+from scipy.special import logsumexp
 
 import factorgm as fg
 import factorgm_matching as fm
@@ -19,6 +20,7 @@ SIMILARITIES = {
     "tanh": lambda z: 1 - np.tanh(z),
     "inverse": lambda z: 1 / (1 + z),
 }
+LENGTHS = ["length", "centroid_distance", "largest_distance", "smallest_distance"]
 WIDTHS = {"spdp": 1, "jt3": 2, "jt4": 3, "3-tree": 3, "complete": 4}
 
 
@@ -111,6 +113,30 @@ def test_relaxation_follows_its_update_rule():
             support[j] *= p[i] @ factor.table
         p = p * support / (p * support).sum(axis=1, keepdims=True)
     np.testing.assert_allclose(np.exp(label_probabilities(model, rounds=3)), p, atol=1e-12)
+
+
+@pytest.mark.parametrize("spread", [1, 30, 400])
+def test_relaxation_is_exact_where_weights_underflow(spread):
+    rng = np.random.default_rng(spread)
+    pairs = [(0, 1), (2, 1), (0, 3), (3, 2), (1, 3)]
+    factors = [fg.Factor.from_log(pair, rng.normal(0, spread, (5, 5))) for pair in pairs]
+    logs = np.full((5, 5), -np.log(5))
+    for _ in range(4):
+        logs[logs <= -745] = -np.inf
+        updated = logs.copy()
+        for (i, j), factor in zip(pairs, factors, strict=True):
+            updated[i] += logsumexp(factor.log_table + logs[j], axis=1)
+            updated[j] += logsumexp(factor.log_table.T + logs[i], axis=1)
+        logs = updated - logsumexp(updated, axis=1, keepdims=True)
+    ours = label_probabilities(fg.FactorGraph(dict.fromkeys(range(5), 5), factors), rounds=4)
+    np.testing.assert_allclose(np.maximum(ours, -745), np.maximum(logs, -745), atol=1e-9)
+
+
+def test_segments_of_another_size_are_not_found_as_an_isometry():
+    scene = np.random.default_rng(0).uniform(0, 256, (12, 4))
+    options = {"sigma": {"angle": 0.01} | dict.fromkeys(LENGTHS, 1e6), "allow_unmatched": False}
+    assert fm.match_segments(scene[:8] * 2, scene, **options).found
+    assert not fm.match_segments(scene[:8] * 2, scene, invariance="isometry", **options).found
 
 
 @pytest.mark.parametrize("options", [{}, PAPERS])

@@ -13,10 +13,15 @@ from factorgm_matching.transform import Transform, fit_transform
 
 class SegmentJudge:
     def __init__(
-        self, template: Floats, scene: Floats, poses: list[SegmentPose] | None, mapping: Ints
+        self,
+        template: Floats,
+        scene: Floats,
+        poses: list[SegmentPose] | None,
+        may_scale: bool,
+        mapping: Ints,
     ) -> None:
         self._template, self._scene, self._mapping = template, scene, mapping
-        self._poses = find_segment_poses(template, scene) if poses is None else poses
+        self._poses = find_segment_poses(template, scene, may_scale) if poses is None else poses
 
     def found(self) -> bool:
         return self._explanation is not None and self._explanation.evidence > 0
