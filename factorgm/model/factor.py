@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from factorgm.kernels.arrays import Floats, read_only
+from factorgm.model.drawn import Drawn
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.numbers import as_log_weights, as_weights, log, log_sum_exp
 
 Scope = tuple[Hashable, ...]
 
 
-class Factor:
+class Factor(Drawn):
     """A weight, zero or more, for each joint state of some variables.
 
     A factor never changes. Its algebra works in logs, so long products neither overflow nor

@@ -25,6 +25,7 @@ from factorgm.kernels.chain import find_chain
 from factorgm.kernels.layout import number_states, place_tables, score
 from factorgm.model.all_different import AllDifferent
 from factorgm.model.bayesian import parents_of
+from factorgm.model.drawn import Drawn
 from factorgm.model.errors import FactorGMError, TooLargeError, listing, unknown_name
 from factorgm.model.factor import Factor, Scope
 from factorgm.model.limits import STATE_LIMIT
@@ -34,7 +35,7 @@ States = tuple[Hashable, ...]
 Variables = Mapping[Any, int | Iterable[Hashable]]
 
 
-class FactorGraph:
+class FactorGraph(Drawn):
     """A model: the weight of an assignment is the product of its factors, as written.
 
     Parameters

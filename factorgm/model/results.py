@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from factorgm.kernels.arrays import Floats, Ints
+from factorgm.model.drawn import Drawn, notebook_html
 from factorgm.model.factor_graph import FactorGraph
 
 
 @dataclass(frozen=True)
-class BestAssignment:
+class BestAssignment(Drawn):
     """A state for every variable, observed ones included. Likelihoods count in the score."""
 
     assignment: dict[Hashable, Hashable]
@@ -21,10 +22,11 @@ class BestAssignment:
     proved_optimal: bool
 
 
-class _PerState(Mapping[Hashable, Floats]):
+class _PerState(Drawn, Mapping[Hashable, Floats]):
     """Each variable's name, mapped to an array in state order."""
 
     def __init__(self, model: FactorGraph, values: Floats) -> None:
+        self._states = model._states
         self._numbers = model._numbers
         self._start = model.state_starts
         self._values = values
@@ -66,7 +68,7 @@ class MaxMarginals(_PerState):
         self.log_score = log_score
 
 
-class Samples(Sequence[dict[Hashable, Hashable]]):
+class Samples(Drawn, Sequence[dict[Hashable, Hashable]]):
     """A list of assignments. ``indices`` has one row a sample, and one column a variable."""
 
     def __init__(self, model: FactorGraph, indices: Ints) -> None:
@@ -93,9 +95,15 @@ class BestPath(NamedTuple):
     path: Ints
     log_score: float
 
+    def _repr_html_(self) -> str | None:
+        return notebook_html(self)
+
 
 class ChainMarginals(NamedTuple):
     """The (T, S) posteriors of a chain, and the log of the total weight of all its paths."""
 
     marginals: Floats
     log_z: float
+
+    def _repr_html_(self) -> str | None:
+        return notebook_html(self)

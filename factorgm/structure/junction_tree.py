@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from factorgm.kernels.arrays import Ints
+from factorgm.model.drawn import Drawn
 from factorgm.model.errors import FactorGMError, listing, unknown_name
 from factorgm.model.factor import Scope, as_scope
 from factorgm.model.factor_graph import FactorGraph
@@ -51,7 +52,7 @@ def junction_tree(model: FactorGraph, order: Order = None) -> JunctionTree:
     return JunctionTree(model, _elimination_order(model, order), order_is_fixed=order is not None)
 
 
-class JunctionTree:
+class JunctionTree(Drawn):
     """Give it to any query in place of its model, and the triangulation is not searched again.
 
     Separate parts of a model are joined by empty separators, so ``graph`` is always one tree.

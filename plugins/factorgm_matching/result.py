@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Protocol
 
 import factorgm as fg
@@ -90,6 +92,12 @@ class Match:
     @cached_property
     def _judge(self) -> Judge:
         return self._make_judge(self.mapping)
+
+    def _repr_png_(self) -> bytes:
+        """In a notebook, a match shows its plot. Saving it keeps pyplot from showing it again."""
+        with TemporaryDirectory() as folder:
+            self.plot(picture := Path(folder, "match.png"))
+            return picture.read_bytes()
 
     def __repr__(self) -> str:
         proof = "proved optimal" if self.proved_optimal else "not proved optimal"
