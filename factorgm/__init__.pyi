@@ -29,7 +29,8 @@ from .model.results import Samples as Samples
 from .structure.junction_tree import JunctionTree as JunctionTree
 from .structure.junction_tree import junction_tree as junction_tree
 from .topology import Topology as Topology
-from .validation.cross_validate import ValidationReport as ValidationReport
 from .validation.cross_validate import cross_validate as cross_validate
 from .validation.pgmpy_bridge import from_pgmpy as from_pgmpy
 from .validation.pgmpy_bridge import to_pgmpy as to_pgmpy
+from .validation.report import ValidationReport as ValidationReport
+from .validation.validate import validate as validate

@@ -1,6 +1,10 @@
 """Find plug-ins by their entry points. Each is loaded only when it is asked for."""
 
+import re
 import runpy
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -14,6 +18,7 @@ GROUPS = {
     "format": "factorgm.formats",
     "command": "factorgm.commands",
 }
+_LOADERS = r"^<|importlib|pathlib|factorgm[/\\]registry"  # frames that tell an author nothing
 
 
 @cache
@@ -35,9 +40,14 @@ def resolve(kind: str, choice: Any) -> Any:
         return choice
     if not isinstance(choice, str):
         raise FactorGMError(f"a {kind} must be a name or a function, not {choice!r}")
-    if kind in ("topology", "similarity") and choice.rpartition(":")[0].endswith(".py"):
+    if is_in_file(kind, choice):
         return _load_from_file(kind, *choice.rsplit(":", 1))
     return _load_named(kind, choice)
+
+
+def is_in_file(kind: str, choice: Any) -> bool:
+    may_be = kind in ("topology", "similarity") and isinstance(choice, str)
+    return may_be and choice.rpartition(":")[0].endswith(".py")
 
 
 def summary(plug_in: Any) -> str:
@@ -46,14 +56,19 @@ def summary(plug_in: Any) -> str:
     return (text or "").strip().partition("\n")[0]
 
 
-def load(kind: str, point: EntryPoint) -> Any:
+@contextmanager
+def foreign_code(failure: str) -> Iterator[None]:
+    """Someone else's code may fail in any way. That becomes an error of ours, with its line."""
     try:
-        return point.load()
-    except Exception as error:  # someone else's code, which may fail in any way
-        raise FactorGMError(
-            f"the {kind} {point.name!r} from {origin(point)} failed to load: "
-            f"{type(error).__name__}: {error}"
-        ) from error
+        yield
+    except FactorGMError:
+        raise
+    except (Exception, SystemExit) as error:
+        # The first two frames are this function's and its user's.
+        frames = traceback.extract_tb(error.__traceback__)[2:]
+        theirs = (f for f in frames if not re.search(_LOADERS, f.filename))
+        where = next((f" ({f.filename}, line {f.lineno})" for f in theirs), "")
+        raise FactorGMError(f"{failure}: {type(error).__name__}: {error}{where}") from error
 
 
 def origin(point: EntryPoint) -> str:
@@ -68,14 +83,16 @@ def _load_named(kind: str, name: str) -> Any:
     if len(found) > 1:
         origins = " and ".join(map(origin, found))
         raise FactorGMError(f"more than one {kind} is named {name!r}: {origins}")
-    return load(kind, found[0])
+    with foreign_code(f"the {kind} {found[0].name!r} from {origin(found[0])} failed to load"):
+        plug_in = found[0].load()
+        if not (hasattr(plug_in, "parse") if kind == "format" else callable(plug_in)):
+            raise TypeError(f"a {type(plug_in).__name__} is not a {kind}")
+    return plug_in
 
 
 def _load_from_file(kind: str, path: str, name: str) -> Any:
-    try:
+    with foreign_code(f"cannot load {path}"):
         defined = _run_file(Path(path).resolve(), Path(path).stat().st_mtime_ns)
-    except Exception as error:  # the user's own code, which may fail in any way
-        raise FactorGMError(f"cannot load {path}: {type(error).__name__}: {error}") from error
     functions = [key for key, value in defined.items() if callable(value)]
     if name not in functions:
         raise unknown_name(kind, name, functions, path)

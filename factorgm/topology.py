@@ -9,7 +9,7 @@ import numpy as np
 
 from factorgm import registry
 from factorgm.kernels.arrays import Ints
-from factorgm.model.errors import FactorGMError, unknown_name
+from factorgm.model.errors import unknown_name
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -23,26 +23,28 @@ class Topology(Protocol):
     def __call__(self, graph: nx.Graph, /) -> Pairs: ...
 
 
+def name_of(topology: str | Topology) -> str:
+    return topology if isinstance(topology, str) else getattr(topology, "__name__", repr(topology))
+
+
+def given_pairs(
+    topology: str | Topology, graph: nx.Graph, options: Mapping[str, Any] | None = None
+) -> list[tuple[int, int]]:
+    """Run a topology. Returns its pairs as it gave them, but with the nodes' numbers."""
+    function, name = registry.resolve("topology", topology), f"topology {name_of(topology)!r}"
+    numbers = {node: number for number, node in enumerate(graph)}
+    with registry.foreign_code(f"{name} gave no pairs of nodes"):
+        given = function(graph, **(options or {}))
+        pairs = [(a, b) for a, b in (given.edges() if hasattr(given, "edges") else given)]
+        for node in (node for pair in pairs for node in pair if node not in numbers):
+            raise unknown_name("node", node, numbers, name)
+    return [(numbers[a], numbers[b]) for a, b in pairs]
+
+
 def coupled_pairs(
     topology: str | Topology, graph: nx.Graph, options: Mapping[str, Any] | None = None
 ) -> Ints:
-    """Run a topology. Returns (pairs, 2) node numbers: each pair once, none with itself."""
-    function, name = (
-        registry.resolve("topology", topology),
-        repr(getattr(topology, "__name__", topology)),
-    )
-    try:
-        given = function(graph, **(options or {}))
-        pairs = [(a, b) for a, b in getattr(given, "edges", given)]
-        numbers = {node: number for number, node in enumerate(graph)}
-        for node in {node for pair in pairs for node in pair} - numbers.keys():
-            raise unknown_name("node", node, numbers, f"topology {name}")
-    except FactorGMError:
-        raise
-    except Exception as error:  # someone else's code, which may fail in any way
-        raise FactorGMError(
-            f"topology {name} gave no pairs of nodes: {type(error).__name__}: {error}"
-        ) from error
-    numbered = ((numbers[a], numbers[b]) for a, b in pairs)
-    distinct = {(a, b) if a < b else (b, a): None for a, b in numbered if a != b}
+    """(pairs, 2) node numbers: each pair once, and none with itself."""
+    pairs = given_pairs(topology, graph, options)
+    distinct = {(a, b) if a < b else (b, a): None for a, b in pairs if a != b}
     return np.array(list(distinct), np.int64).reshape(-1, 2)

@@ -1,41 +1,67 @@
 """The examples in the README and the manual run, and print what their comments say."""
 
+import os
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from environments import new_environment
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text("utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+}
+BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 
 
-@pytest.fixture(autouse=True)
-def _beside_the_examples(tmp_path, monkeypatch):
+def blocks(page, language):
+    return "".join(code for kind, _, code in BLOCK.findall(PAGES[page]) if kind == language)
+
+
+@pytest.fixture
+def page(request, tmp_path, monkeypatch):
+    """An empty folder but for the examples, and the files that the page says to save."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
+    for _, name, text in BLOCK.findall(PAGES[request.param]):
+        if name:
+            Path(name).write_text(text, "utf-8")
+    return request.param
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if "```python" in text])
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], indirect=True)
 def test_python_examples(page):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL))
-    printed = []
+    code, printed = blocks(page, "python"), []
     exec(code, {"print": lambda *values: printed.append(" ".join(map(str, values)))})
     promised = re.findall(r"^print\(.*?(?:  # (.*))?$", code, re.MULTILINE)
     assert printed == [promise or line for promise, line in zip(promised, printed, strict=True)]
 
 
-def test_command_examples(command):
-    lines = re.findall(r"^factorgm (\w+ examples/.*)", PAGES["files.md"], re.MULTILINE)
-    assert len(lines) == 5
-    for line in lines:
-        assert command(*shlex.split(line)).exit_code == 0
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if re.search("^factorgm ", blocks(p, "sh"), re.M)], indirect=True
+)
+def test_command_examples(page, tmp_path_factory):
+    """Long runs and the set-up of a machine are in ``console`` blocks, which are not run."""
+    script = blocks(page, "sh")
+    python = (
+        new_environment(tmp_path_factory.mktemp("env"))
+        if "pip install" in script
+        else sys.executable
+    )
+    start = f'set -e; python() {{ "{python}" "$@"; }}; factorgm() {{ python -m factorgm "$@"; }}\n'
+    offline = os.environ | {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # sic: 0 is off
+    run = subprocess.run(
+        ["bash", "-c", start + script], env=offline, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
 
 
-def test_the_readmes_match_runs_and_is_compiled_only_once():
-    words = re.search(r"bin/factorgm (.*)", PAGES["README.md"])[1].split()
+@pytest.mark.parametrize("page", ["README.md"], indirect=True)
+def test_the_readmes_match_runs_and_is_compiled_only_once(page):
+    words = re.search(r"bin/factorgm (.*)", PAGES[page])[1].split()
     for _ in range(2):
         run = subprocess.run(
             [sys.executable, "-m", "factorgm", *words], capture_output=True, text=True

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from factorgm.model.files import replacing
+from factorgm.model.text import inert, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -17,7 +18,7 @@ _PLAIN_FROM = 200  # rows: laying out a longer table would take longer than the 
 
 
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    rows = [[_printable(cell) for cell in row] for row in rows]
+    rows = [[printable(cell) for cell in row] for row in rows]
     if len(rows) >= _PLAIN_FROM:
         widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in [headers, *rows])
@@ -57,20 +58,6 @@ def save(path: str, record: dict[str, Any], rows: Iterable[Sequence[Any]]) -> No
     if path.lower().endswith(".json"):
         text.write(as_json_text(record) + "\n")
     else:
-        csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+        csv.writer(text).writerows([inert(cell) for cell in row] for row in rows)
     with replacing(path) as draft:
         draft.write_bytes(text.getvalue().encode())
-
-
-def _inert(cell: Any) -> Any:
-    """Keep a spreadsheet from running a name as a formula."""
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r"))
-        else cell
-    )
-
-
-def _printable(cell: str) -> str:
-    """Keep a terminal from obeying control characters in a name."""
-    return cell if cell.isprintable() else repr(cell)[1:-1]

@@ -1,7 +1,6 @@
 """Compare our answers with those of enumeration and of pgmpy."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,38 +12,11 @@ from factorgm.model.factor_graph import FactorGraph
 from factorgm.structure.junction_tree import JunctionTree, as_tree
 from factorgm.validation.enumeration import Answers, enumerate_answers
 from factorgm.validation.pgmpy_oracle import pgmpy_answers
+from factorgm.validation.report import TOLERANCE, Check, ValidationReport
 
-TOLERANCE = 1e-8
 _MOST_ASSIGNMENTS = 4_000_000
 _MOST_PGMPY_ENTRIES = 20_000_000
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    passed: bool | None
-    """None if it could not run."""
-    detail: str
-
-    def __str__(self) -> str:
-        verdict = {True: "ok", False: "FAILED", None: "not run"}[self.passed]
-        return f"{verdict:8} {self.name}: {self.detail}"
-
-
-@dataclass(frozen=True, repr=False)
-class ValidationReport:
-    checks: tuple[Check, ...]
-
-    @property
-    def ok(self) -> bool:
-        """At least one check ran, and none failed."""
-        return {check.passed for check in self.checks} - {None} == {True}
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __repr__(self) -> str:
-        return "\n".join(map(str, self.checks))
+_MOST_PGMPY_WORK = 200_000_000  # in entries: some seconds
 
 
 def cross_validate(
@@ -55,22 +27,25 @@ def cross_validate(
     An oracle that cannot handle the model is reported as not run. Print the report to read it.
     """
     tree = as_tree(model)
-    ours = _our_answers(tree, evidence)
-    checks: list[Check] = []
-    for name, oracle in (("enumeration", _enumeration), ("pgmpy", _pgmpy)):
-        try:
-            checks += _compare(name, ours, oracle(tree, evidence))
-        except FactorGMError as reason:
-            checks.append(Check(name, None, str(reason)))
-    return ValidationReport(tuple(checks))
+    return ValidationReport(tuple(ask_oracles(tree, evidence, our_answers(tree, evidence))))
 
 
-def _our_answers(tree: JunctionTree, evidence: Evidence | None) -> Answers:
+def our_answers(tree: JunctionTree, evidence: Evidence | None) -> Answers:
     try:
         posterior = marginals(tree, evidence)
         return Answers(most_probable(tree, evidence).log_score, posterior.log_z, dict(posterior))
     except ImpossibleEvidenceError:
         return Answers(-np.inf, -np.inf, {})
+
+
+def ask_oracles(tree: JunctionTree, evidence: Evidence | None, ours: Answers) -> list[Check]:
+    checks: list[Check] = []
+    for name, oracle in (("enumeration", _enumeration), ("pgmpy", _pgmpy)):
+        try:
+            checks += _compare(name, ours, oracle(tree, evidence))
+        except (FactorGMError, ImportError) as reason:
+            checks.append(Check(name, None, str(reason)))
+    return checks
 
 
 def _enumeration(tree: JunctionTree, evidence: Evidence | None) -> Answers:
@@ -83,7 +58,12 @@ def _enumeration(tree: JunctionTree, evidence: Evidence | None) -> Answers:
 def _pgmpy(tree: JunctionTree, evidence: Evidence | None) -> Answers:
     if tree.table_size > _MOST_PGMPY_ENTRIES:
         raise FactorGMError(f"the cliques have more than {_MOST_PGMPY_ENTRIES:,} entries")
-    return pgmpy_answers(tree.model, evidence, tree.order)
+    # pgmpy eliminates anew for each marginal, and its steps slow down as the variables grow.
+    count = len(tree.order)
+    if (cost := tree.table_size + 10_000 * count + 20 * count**2) > _MOST_PGMPY_WORK:
+        raise FactorGMError(f"it would take too long on {count:,} variables")
+    asked = tree.model.names[:: 1 + count * cost // _MOST_PGMPY_WORK]
+    return pgmpy_answers(tree.model, evidence, tree.order, asked)
 
 
 def _compare(oracle: str, ours: Answers, theirs: Answers) -> list[Check]:
@@ -99,9 +79,11 @@ def _compare(oracle: str, ours: Answers, theirs: Answers) -> list[Check]:
         )
     ]
     if ours.marginals and theirs.marginals:
-        gaps = {v: float(abs(p - theirs.marginals[v]).max()) for v, p in ours.marginals.items()}
+        gaps = {v: float(abs(p - ours.marginals[v]).max()) for v, p in theirs.marginals.items()}
         worst = max(gaps, key=gaps.__getitem__)
         passed = all(gap <= TOLERANCE for gap in gaps.values())
         detail = f"largest difference {gaps[worst]:.2g}, at {worst!r}"
+        if len(gaps) < len(ours.marginals):
+            detail += f"; compared on {len(gaps)} of the {len(ours.marginals)} variables"
         checks.append(Check(f"{oracle}, marginals", passed, detail))
     return checks

@@ -8,6 +8,7 @@ import math
 import warnings
 from functools import reduce
 from operator import mul
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +22,10 @@ from factorgm.validation.pgmpy_bridge import to_pgmpy
 _SMALLEST_TRUSTED = 1e-250
 
 
-def pgmpy_answers(model: FactorGraph, evidence: Evidence | None, order: Scope) -> Answers:
-    """Raises ``FactorGMError`` where pgmpy's arithmetic cannot be trusted."""
+def pgmpy_answers(
+    model: FactorGraph, evidence: Evidence | None, order: Scope, asked: Scope
+) -> Answers:
+    """With the marginals that are ``asked`` for. Raises where pgmpy's arithmetic would fail."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         from pgmpy.inference import VariableElimination
@@ -44,21 +47,33 @@ def pgmpy_answers(model: FactorGraph, evidence: Evidence | None, order: Scope) -
     names = {variable: f"v{number}" for number, variable in enumerate(model.variables)}
     network = to_pgmpy(FactorGraph(dict(zip(names.values(), model.sizes, strict=True)), scaled))
 
-    best, factors = 1.0, list(network.factors)
-    for name in map(names.get, order):
-        product = reduce(mul, [factor for factor in factors if name in factor.variables])
-        factors = [factor for factor in factors if name not in factor.variables]
-        if len(product.variables) > 1:
-            factors.append(product.maximize([name], inplace=False))
-        else:
-            best *= float(product.values.max())
+    steps = [names[variable] for variable in order]
+    best, total = (_eliminate(network.factors, steps, how) for how in ("maximize", "marginalize"))
     if best == 0 and log_floor > math.log(_SMALLEST_TRUSTED):
         return Answers(-np.inf, -np.inf, {})
-    if best < _SMALLEST_TRUSTED:
-        raise FactorGMError("its weights underflow")
+    if best < _SMALLEST_TRUSTED or total == np.inf:
+        raise FactorGMError("its weights underflow or overflow")
 
     engine = VariableElimination(network)
-    weights = {v: engine.query([name], show_progress=False).values for v, name in names.items()}
-    total = next(iter(weights.values())).sum() if weights else 1.0
+    weights = {
+        v: engine.query(
+            [names[v]], elimination_order=[names[u] for u in order if u != v], show_progress=False
+        ).values
+        for v in asked
+    }
     marginals = {variable: values / values.sum() for variable, values in weights.items()}
     return Answers(math.log(best) + shift, math.log(total) + shift, marginals)
+
+
+def _eliminate(factors: list[Any], order: list[str], how: str) -> float:
+    """Reduce pgmpy's factors to one number, with their own method of this name."""
+    result = 1.0
+    for name in order:
+        product = reduce(mul, [factor for factor in factors if name in factor.variables])
+        factors = [factor for factor in factors if name not in factor.variables]
+        reduced = getattr(product, how)([name], inplace=False)
+        if reduced.variables:
+            factors.append(reduced)
+        else:
+            result *= float(reduced.values)
+    return result

@@ -1,7 +1,9 @@
 from .arg import ARG as ARG
 from .batch import match_many as match_many
+from .experiments.run import run_experiment as run_experiment
 from .matching import match as match
 from .matching import match_points as match_points
 from .matching import match_segments as match_segments
 from .result import Match as Match
 from .transform import Transform as Transform
+from .validation.validate import validate_topology as validate_topology

@@ -20,6 +20,8 @@ from factorgm_matching.points.invariances import INVARIANCES
 from factorgm_matching.similarities import Similarity
 
 SOLVERS = ("exact", "relaxation")
+PAPERS: dict[str, Any] = {"invariance": "isometry", "one_to_one": False, "allow_unmatched": False}
+"""With a similarity and a width, these options give the papers' model."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,15 @@ class Options:
         if self.topology == "complete" and not self.topology_options:
             return _all_pairs(len(template))
         return coupled_pairs(self.topology, template.to_networkx(), self.topology_options)
+
+
+def with_functions(options: dict[str, Any]) -> dict[str, Any]:
+    """Checked options for a worker, which may not see the files that plug-ins were named by."""
+    Options.of(options)
+    return {
+        name: registry.resolve(name, choice) if registry.is_in_file(name, choice) else choice
+        for name, choice in options.items()
+    }
 
 
 @lru_cache(maxsize=4)

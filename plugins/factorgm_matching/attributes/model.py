@@ -128,7 +128,8 @@ class AttributeModel(Translation):
         return times * float(self._alike(np.array([math.sqrt(square)]))[0])
 
     def _alike(self, z: Floats) -> Floats:
-        logs = np.asarray(self._similarity(z), float)
+        with registry.foreign_code("the similarity failed"):
+            logs = np.asarray(self._similarity(z), float)
         if logs.shape != z.shape:
             raise fg.FactorGMError(
                 f"a similarity must return an array of logs of shape {z.shape}, not {logs.shape}"

@@ -191,3 +191,9 @@ def _ids(names: list[str], body: list[Row], chosen: list[int]) -> list[str] | No
         ):
             return cells
     return None
+
+
+def read_columns(path, texts, numbers):
+    import pandas as pd
+
+    return pd.read_csv(path)

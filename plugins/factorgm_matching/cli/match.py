@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import factorgm_matching as fm
 from factorgm.cli.output import as_json_text, json_option, print_table, save, score_line
+from factorgm_matching.cli.options import topology_option
 
 if TYPE_CHECKING:
     from factorgm_matching.formats.node_sets import NodeSet
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, sign, value = text.partition("=")
-    if not sign:
-        raise ValueError(f"{text!r} is not NAME=VALUE")
-    try:
-        return name.strip(), json.loads(value)
-    except ValueError:
-        return name.strip(), value
 
 
 def _sigma(text: str) -> float | str:
@@ -34,14 +24,7 @@ def _sigma(text: str) -> float | str:
 @click.option(
     "--topology", default="complete", show_default=True, help="A name, or FILE.py:FUNCTION."
 )
-@click.option(
-    "--topology-option",
-    "settings",
-    type=_setting,
-    multiple=True,
-    metavar="NAME=VALUE",
-    help="May be repeated.",
-)
+@topology_option
 @click.option(
     "--similarity", help="gaussian, tanh, inverse or a plug-in's. [default: from the data]"
 )

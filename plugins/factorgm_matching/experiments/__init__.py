@@ -1,0 +1,1 @@
+"""Compare matchers on problems with known answers: design, trials, journal, tables, plots."""

@@ -1,0 +1,174 @@
+"""Run an experiment's trials."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from joblib import delayed
+
+from factorgm.inference.progress import Progress
+from factorgm.model.errors import FactorGMError, naming, unknown_name
+from factorgm.model.files import FilePath
+from factorgm_matching.experiments.design import Design, Setting, checked, read_design, short_name
+from factorgm_matching.experiments.journal import (
+    Outcome,
+    fingerprint,
+    method_fingerprint,
+    open_journal,
+)
+from factorgm_matching.experiments.problems import Views, draw_trial, read_pairs
+from factorgm_matching.matching import match
+from factorgm_matching.options import with_functions
+from factorgm_matching.workers import run_tasks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def run_experiment(
+    source: FilePath,
+    output: FilePath,
+    *,
+    trials: int | None = None,
+    quick: bool = False,
+    topologies: Sequence[str] = (),
+    similarities: Sequence[str] = (),
+    only: Sequence[str] = (),
+    data: FilePath | None = None,
+    fresh: bool = False,
+    n_jobs: int | None = -1,
+    dask: Any = None,
+) -> pd.DataFrame:
+    """Write an experiment's tables and plots into a folder, and return the summary table.
+
+    Trials that the folder already holds are not run again, unless ``fresh``.
+
+    Parameters
+    ----------
+    source
+        A TOML file, or ``"tr03-21"``, ``"tr04-04"`` or ``"line-pairs"``.
+    trials, quick
+        In place of the file's ``trials``: this many, or its ``quick_trials``.
+    topologies, similarities
+        Plug-ins that join the run, each by its name or as ``FILE.py:function``.
+    only
+        The names of the file's methods to keep.
+    data
+        The folder of the real pairs.
+    n_jobs, dask
+        As for ``match_many``. They change no number but the times.
+    """
+    changes = {"trials": trials, "data": data and str(data)}
+    table = read_design(source, {key: own for key, own in changes.items() if own is not None})
+    design = checked(_joined(table, topologies, similarities, only), source)
+    if quick and trials is None:
+        design.trials = min(design.trials, design.quick_trials)
+    with naming(source):
+        variants, pairs = design.variants(), _real_pairs(design)
+    problems = {
+        setting: fingerprint(
+            design.seed, setting, [a.tolist() for view in pairs.get(setting.pair, ()) for a in view]
+        )
+        for sweep in design.sweeps
+        for setting in sweep.settings(list(pairs))
+    }
+    keys = [method_fingerprint(variant.options) for variant in variants]
+    methods = {
+        key: (v.method, with_functions(v.options)) for key, v in zip(keys, variants, strict=True)
+    }
+
+    with open_journal(Path(output, "journal.sqlite")) as journal:
+        done = defaultdict(set)
+        for outcome in () if fresh else journal.outcomes():
+            done[outcome.problem, outcome.trial].add(outcome.method)
+        tasks = [
+            delayed(_run_trial)(design.seed, setting, pairs.get(setting.pair), key, trial, due)
+            for trial in range(design.trials)
+            for setting, key in problems.items()
+            if (due := _without(methods, done.get((key, trial))))
+        ]
+        with Progress("trials", len(tasks), logged=True) as progress:
+            for outcomes in run_tasks(tasks, n_jobs, dask, ordered=False) if tasks else ():
+                journal.add(outcomes)
+                progress.advance(1)
+        outcomes = journal.outcomes()
+
+    # Workers import this module, and have no use for pandas or matplotlib.
+    from factorgm_matching.experiments.plots import plot_sweep
+    from factorgm_matching.experiments.tables import write_tables
+
+    summary = write_tables(
+        design, problems, list(zip(keys, variants, strict=True)), outcomes, Path(output)
+    )
+    for sweep in design.sweeps:
+        plot_sweep(design.title, sweep, summary[summary["sweep"] == sweep.name], Path(output))
+    return summary
+
+
+def _joined(
+    table: dict[str, Any],
+    topologies: Sequence[str],
+    similarities: Sequence[str],
+    only: Sequence[str],
+) -> dict[str, Any]:
+    """The design with the methods and similarities that were asked for."""
+    if any(
+        isinstance(each, str) or not all(isinstance(name, str) for name in each)
+        for each in (topologies, similarities, only)
+    ):
+        raise FactorGMError("topologies, similarities and only are lists of names")
+    methods = {method["name"].casefold(): method for method in table["methods"]}
+    for name in only:
+        if name.casefold() not in methods:
+            raise unknown_name("method", name, (each["name"] for each in methods.values()))
+    kept = {name.casefold(): methods[name.casefold()] for name in only} or methods
+    for choice in topologies:
+        joining, name = (
+            {"name": short_name(choice), "topology": choice},
+            short_name(choice).casefold(),
+        )
+        if kept.setdefault(name, joining).get("topology", "").casefold() != choice.casefold():
+            raise FactorGMError(f"two methods are named {short_name(choice)!r}")
+    shared = dict(table.get("shared", {}))
+    if similarities:
+        given = shared.get("similarity", [])
+        shared["similarity"] = [*(given if isinstance(given, list) else [given]), *similarities]
+    return table | {"shared": shared, "methods": list(kept.values())}
+
+
+def _real_pairs(design: Design) -> dict[str, Views]:
+    if all(sweep.problem != "segment-pairs" for sweep in design.sweeps):
+        return {}
+    if design.data is None:
+        raise FactorGMError("give the folder that holds segments.csv and matches.csv, as --data")
+    return read_pairs(design.data)
+
+
+def _without(methods: dict[str, Any], done: set[str] | None) -> dict[str, Any]:
+    return {key: own for key, own in methods.items() if key not in done} if done else methods
+
+
+def _run_trial(
+    seed: int,
+    setting: Setting,
+    views: Views | None,
+    problem: str,
+    number: int,
+    methods: dict[str, tuple[str, dict[str, Any]]],
+) -> list[Outcome]:
+    """Every method gets the same problem, which depends on nothing but its seed and number."""
+    trial, outcomes = draw_trial(setting, np.random.default_rng([seed, number]), views), []
+    for key, (name, options) in methods.items():
+        with naming(
+            f"method {name!r}, trial {number} of {setting.template_size} in {setting.scene_size}"
+        ):
+            began = time.perf_counter()
+            mapping = match(trial.template, trial.scene, **options).mapping
+            seconds = time.perf_counter() - began
+        outcomes.append(Outcome(problem, key, number, trial.accuracy(mapping), seconds))
+    return outcomes
