@@ -28,6 +28,11 @@ from .model.results import MaxMarginals as MaxMarginals
 from .model.results import Samples as Samples
 from .structure.junction_tree import JunctionTree as JunctionTree
 from .structure.junction_tree import junction_tree as junction_tree
+from .teaching.examples import example as example
+from .teaching.export import to_latex as to_latex
+from .teaching.export import to_svg as to_svg
+from .teaching.lesson import Lesson as Lesson
+from .teaching.lesson import explain as explain
 from .topology import Topology as Topology
 from .validation.cross_validate import cross_validate as cross_validate
 from .validation.pgmpy_bridge import from_pgmpy as from_pgmpy

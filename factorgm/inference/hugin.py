@@ -4,13 +4,14 @@ The other queries give the same numbers faster. This one is for reading.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import networkx as nx
 import numpy as np
 
+from factorgm.model.drawn import Drawn
 from factorgm.model.errors import TooLargeError, unknown_name
 from factorgm.model.evidence import Evidence, impossible, log_likelihoods
 from factorgm.model.factor import Factor, Scope
@@ -24,7 +25,7 @@ REDUCTIONS: dict[str, Reduce] = {"max": Factor.max, "sum": Factor.sum}
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Drawn):
     """Each table is the whole model, with the evidence, reduced to that table's variables."""
 
     cliques: dict[Scope, Factor]
@@ -35,14 +36,50 @@ class Calibration:
     """What any of the tables reduces to: the best log score, or log Z."""
 
 
+class Placement(NamedTuple):
+    """A factor, or a piece of evidence, was multiplied into a clique's table."""
+
+    factor: Factor
+    clique: Scope
+    before: Factor
+    after: Factor
+
+
+class Message(NamedTuple):
+    """A clique's table went from ``before`` to ``after``, and the separator's from old to new."""
+
+    sender: Scope
+    receiver: Scope
+    source: Factor
+    old: Factor
+    new: Factor
+    before: Factor
+    after: Factor
+
+    @property
+    def ratio(self) -> Factor:
+        return self.new / self.old
+
+
+class Choice(NamedTuple):
+    """A clique's table at the states already fixed, and the best state indices for the rest."""
+
+    clique: Scope
+    options: Factor
+    chosen: dict[Hashable, int]
+
+
 def hugin(
     tree: FactorGraph | JunctionTree,
     evidence: Evidence | None = None,
     kind: Literal["max", "sum"] = "max",
     *,
     memory_limit: float | None = None,
+    watch: Callable[[Placement | Message], object] = lambda step: None,
 ) -> Calibration:
     """Calibrate a junction tree: pass messages in to its root, then out again.
+
+    ``watch`` is called with each step as it is taken.
 
     References
     ----------
@@ -60,12 +97,15 @@ def hugin(
     cliques = {clique: ones(tree.model, clique) for clique in tree.cliques or [()]}
     separators = {(a, b): ones(tree.model, s) for a, b, s in tree.graph.edges(data="separator")}
     for factor, home in assign(tree, evidence):
-        cliques[home] *= factor
+        before = cliques[home]
+        cliques[home] = before * factor
+        watch(Placement(factor, home, before, cliques[home]))
     for sender, receiver in schedule(tree):
         edge = (sender, receiver) if (sender, receiver) in separators else (receiver, sender)
-        cliques[receiver], separators[edge] = absorb(
-            cliques[receiver], separators[edge], cliques[sender], reduce
-        )
+        source, old, before = cliques[sender], separators[edge], cliques[receiver]
+        after, new = absorb(before, old, source, reduce)
+        cliques[receiver], separators[edge] = after, new
+        watch(Message(sender, receiver, source, old, new, before, after))
 
     log_total = float(reduce(next(iter(cliques.values()))).log_table)
     if log_total == -np.inf:
@@ -83,8 +123,27 @@ def absorb(
 
 def schedule(tree: JunctionTree) -> list[Edge]:
     """Collect, then distribute: a clique sends only after hearing from its other neighbours."""
-    outwards = list(nx.bfs_edges(tree.graph, tree.cliques[-1])) if tree.cliques else []
-    return [(child, parent) for parent, child in reversed(outwards)] + outwards
+    edges = outwards(tree)
+    return [(child, parent) for parent, child in reversed(edges)] + edges
+
+
+def outwards(tree: JunctionTree) -> list[Edge]:
+    """The tree's edges, from its root to its leaves. The root is the last clique."""
+    return list(nx.bfs_edges(tree.graph, tree.cliques[-1])) if tree.cliques else []
+
+
+def backtrack(tree: JunctionTree, calibration: Calibration) -> Iterator[Choice]:
+    """Read a best assignment off a tree calibrated with max, from its root outwards.
+
+    Each clique keeps the states fixed before it, so ties cannot be broken in ways that clash.
+    """
+    fixed: dict[Hashable, int] = {}
+    for clique in [*tree.cliques[-1:], *(child for _, child in outwards(tree))]:
+        options = calibration.cliques[clique].condition({v: fixed[v] for v in clique if v in fixed})
+        best = np.unravel_index(options.log_table.argmax(), options.shape)
+        chosen = dict(zip(options.variables, map(int, best), strict=True))
+        fixed |= chosen
+        yield Choice(clique, options, chosen)
 
 
 def assign(tree: JunctionTree, evidence: Evidence | None) -> list[tuple[Factor, Scope]]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from factorgm.inference.chain import Chain, chain_from_arrays, no_path
+from factorgm.kernels.arrays import Floats, Ints
 from factorgm.kernels.viterbi import decode_few_states, extend_paths, trace_path
 from factorgm.model.results import BestPath
 
@@ -37,10 +38,24 @@ def best_path(chain: Chain) -> BestPath:
         return BestPath(
             path, decode_few_states(unary.ravel(), transition.ravel(), start, window, path)
         )
-    delta = np.empty(unary.shape)
-    delta[0] = unary[0]
-    for first, last in chain.slices(1, len(delta)):
-        extend_paths(unary, transition, first, last, delta)
+    delta = best_scores(chain)
     path[-1] = delta[-1].argmax()
     trace_path(delta, transition, path)
     return BestPath(path, float(delta[-1].max()))
+
+
+def best_scores(chain: Chain) -> Floats:
+    """δ: for each step and state, the log score of the best path that ends there."""
+    delta = np.empty(chain.unary.shape)
+    delta[0] = chain.unary[0]
+    for first, last in chain.slices(1, len(delta)):
+        extend_paths(chain.unary, chain.transition, first, last, delta)
+    return delta
+
+
+def back_pointers(chain: Chain, delta: Floats) -> Ints:
+    """For each step but the first, and each state, the state that its best path comes from.
+
+    ``best_path`` has no need of them all: it finds only those along its own path.
+    """
+    return (delta[:-1, :, None] + chain.transition).argmax(axis=1)

@@ -5,7 +5,9 @@ edges come and go, so no neighbourhood is ever recounted.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,6 +77,29 @@ def eliminate(
         if not _remove(graph, v, step, entries <= limits[1]):
             return OUT_OF_ROOM
     return _maximal_entries(graph, order) if entries <= limits[1] else np.inf
+
+
+def follow(
+    sizes: Ints, scopes: Ragged, order: Ints, weighted: bool
+) -> Iterator[tuple[dict[int, list[int]], dict[int, int]]]:
+    """Before each step of an order, the neighbours and the fill of every vertex that is left.
+
+    This runs the helpers of ``eliminate`` uncompiled, so it suits small graphs.
+    """
+    count = len(sizes)
+    vertices: Any = [SimpleNamespace() for _ in range(count)]
+    graph = empty_graph(count, 8 * (count + 4) ** 2)._replace(vertices=vertices)
+    _start(graph, sizes, weighted)
+    for scope in scopes.rows():
+        _join_all(graph, np.array(scope, np.int64))
+    for step, v in enumerate(order.tolist()):
+        left = {u: vertex for u, vertex in enumerate(vertices) if vertex.step == _NONE}
+        listed = {u: graph.pool[own.head : own.head + own.listed] for u, own in left.items()}
+        yield (
+            {u: sorted(left.keys() & own.tolist()) for u, own in listed.items()},
+            {u: round(vertex.fill) for u, vertex in left.items()},
+        )
+        _remove(graph, v, step, True)
 
 
 @helper

@@ -1,8 +1,10 @@
 """Choose the order in which variables are eliminated. The order fixes the triangulation."""
 
 import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,6 +76,28 @@ class OrderSearch:
                 or 1e30 < self.entries <= hopeless
             ):
                 return
+
+
+class Candidate(NamedTuple):
+    """What it would cost to eliminate a variable now."""
+
+    neighbours: list[int]
+    fill: int  # edges missing among the neighbours
+    weighted_fill: int  # the same, each counted as the product of its ends' state counts
+    entries: int  # of a table over the variable and its neighbours
+
+
+def candidates_along(sizes: Ints, scopes: Ragged, order: Ints) -> Iterator[dict[int, Candidate]]:
+    """Before each step of an order, every variable that is left, as the greedy rules score it."""
+    joining = np.maximum(sizes, 2)  # the kernel would pass over a variable with one state
+    counts = sizes.tolist()
+    plain = greedy.follow(joining, scopes, order, weighted=False)
+    weighted = greedy.follow(joining, scopes, order, weighted=True)
+    for (neighbours, fill), (_, weighted_fill) in zip(plain, weighted, strict=True):
+        yield {
+            v: Candidate(own, fill[v], weighted_fill[v], math.prod(counts[u] for u in [v, *own]))
+            for v, own in neighbours.items()
+        }
 
 
 def maximum_cardinality_order(variables: int, scopes: Sequence[Sequence[int]]) -> Ints:

@@ -1,0 +1,82 @@
+"""``factorgm explain``."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import factorgm as fg
+from factorgm.cli.evidence import evidence_options, given_evidence
+from factorgm.cli.output import json_option
+
+
+@click.command()
+@click.argument("path", metavar="[MODEL]", required=False)
+@click.option(
+    "--example", metavar="NAME", help="In place of MODEL: asia, commute, grid or weather."
+)
+@evidence_options
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="FILE",
+    help="Save as .html, .txt, .tex, .svg or .json, and print nothing. May be repeated.",
+)
+@click.option("--kind", type=click.Choice(["max", "sum"]), default="max", show_default=True)
+@click.option(
+    "--order",
+    metavar="ORDER",
+    help="min-fill, weighted-min-fill, min-degree, mcs, or all variables with commas between.",
+)
+@click.option(
+    "--figure",
+    type=click.Choice(["tree", "graph", "model", "trellis"]),
+    default="tree",
+    show_default=True,
+    help="What an .svg file shows.",
+)
+@click.option("--rows", type=int, help="The most rows to show of a table.  [default: 64]")
+@click.option("--title", help="By default, the model's name.")
+@json_option
+def explain(
+    path: str | None,
+    example: str | None,
+    observations: tuple[str, ...],
+    evidence_file: str | None,
+    outputs: tuple[str, ...],
+    order: str | None,
+    figure: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Show the junction-tree algorithm step by step, as text or as a page."""
+    from factorgm.teaching.lesson import format_of
+
+    if (path is None) == (example is None):
+        raise fg.FactorGMError("give either a MODEL or an --example, such as --example asia")
+    for output in outputs:
+        format_of(output)
+        if path and Path(output).resolve() == Path(path).resolve():
+            raise fg.FactorGMError(f"{output} is the model: save the lesson under another name")
+    model = fg.read(path) if path is not None else fg.example(example or "")
+    given = {key: value for key, value in options.items() if value is not None}
+    given.setdefault("title", f"Junction tree: {example or Path(path or '').name.split('.')[0]}")
+    evidence = given_evidence(model, observations, evidence_file)
+    lesson = fg.explain(model, evidence, _order(model, order), **given)
+    for output in outputs:
+        lesson.save(output, figure)
+    if as_json or not outputs:
+        text = lesson.json() if as_json else lesson.text().rstrip()
+        # A terminal that lacks Ψ gets an escape for it, and no traceback.
+        click.echo(text.encode(sys.stdout.encoding or "utf-8", "backslashreplace"))
+
+
+def _order(model: "fg.FactorGraph", text: str | None) -> Any:
+    """A heuristic's name, or the variables that a list of names spells."""
+    names = {str(name): name for name in model.names}
+    if text is None or ("," not in text and text not in names):
+        return text
+    return [names.get(word, names.get(word.strip(), word)) for word in text.split(",")]

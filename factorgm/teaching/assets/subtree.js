@@ -1,0 +1,41 @@
+// Choosing a variable lights up the cliques and separators that hold it.
+
+function offerSubtrees(lesson) {
+  const menu = find("#chosen");
+  const nodes = findAll("#graph .variable");
+  menu.append(new Option("Subtree of…", ""), ...lesson.names.map((name, v) => new Option(name, v)));
+
+  function choose(value) {
+    menu.value = value;
+    for (const node of nodes) {
+      node.setAttribute("aria-pressed", node.classList.toggle("chosen", node.dataset.variable === value));
+    }
+    for (const part of findAll("#tree [data-holds]")) {
+      part.classList.toggle("chosen", value !== "" && part.dataset.holds.split(" ").includes(value));
+    }
+    find("#subtree").textContent = value && describe(Number(value));
+    reveal(find("#tree .viewport"), findAll("#tree .chosen"));
+  }
+
+  function describe(variable) {
+    const holders = lesson.cliques.flatMap((clique, k) => (clique.includes(variable) ? [cliqueName(k)] : []));
+    const name = lesson.names[variable];
+    if (holders.length === 1) return `${name} is in ${holders[0]} alone, so no message mentions it.`;
+    const which = holders.length > 8 ? `${holders.length} cliques` : inWords(holders);
+    return `${name} is in ${which}, which are connected: the running-intersection property.`;
+  }
+
+  menu.onchange = () => choose(menu.value);
+  for (const node of nodes) {
+    const toggle = () => choose(menu.value === node.dataset.variable ? "" : node.dataset.variable);
+    node.setAttribute("tabindex", 0);
+    node.setAttribute("role", "button");
+    node.onclick = toggle;
+    node.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      toggle();
+    };
+  }
+  choose("");
+}

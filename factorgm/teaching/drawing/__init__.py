@@ -1,0 +1,1 @@
+"""Lay out graphs, trees and trellises, and draw them as SVG."""

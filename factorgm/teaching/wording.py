@@ -1,0 +1,68 @@
+"""Names, numbers and lists as a lesson writes them."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
+from numbers import Integral
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def printable(name: object) -> str:
+    """Control characters are spelled out: XML forbids them, and a terminal obeys them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(name))
+
+
+def labels(names: Sequence[Hashable]) -> list[str]:
+    """Text for each name. Names that would look alike, such as 1 and "1", are quoted."""
+    plain = [printable(name) for name in names]
+    if len({text.strip() for text in plain} - {""}) == len(plain):
+        return plain
+    return [printable(repr(name)) for name in names]
+
+
+def variable_labels(names: Sequence[Hashable]) -> list[str]:
+    """Variables that are only numbered become x0, x1 and so on, to tell them from states."""
+    if all(isinstance(name, Integral) for name in names):
+        return [f"x{name}" for name in names]
+    return labels(names)
+
+
+def weight(log: float, keep_zeros: bool = False) -> str:
+    """The weight with this log, to five digits, even if no float could hold it."""
+    if log == -math.inf:
+        return "0"
+    if abs(log) > 1e9:  # the log itself no longer fixes five digits
+        return f"exp({log:.10g})"
+    tens = 0 if abs(log) < 700 else round(log / math.log(10)) - 100
+    text = format(math.exp(log - tens * math.log(10)), "#.5g" if keep_zeros else ".5g")
+    digits, _, exponent = text.partition("e")
+    return f"{digits}e{int(exponent) + tens}" if exponent else digits.rstrip(".")
+
+
+def whole(number: int) -> str:
+    return f"{number:,}" if number < 10**12 else f"{Decimal(number):.2e}".replace("+", "")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{whole(number)} {noun if number == 1 else plural or noun + 's'}"
+
+
+def in_words(items: Iterable[str], most: int = 6) -> str:
+    """As in "a, b and c". A long list ends with a count of the rest."""
+    listed = list(items)
+    if len(listed) > most:
+        listed[most - 1 :] = [f"{len(listed) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+
+
+def subscript(number: int) -> str:
+    return str(number).translate(_SUBSCRIPTS)
+
+
+def clique_name(clique: int) -> str:
+    return f"C{clique + 1}"
+
+
+def potential_name(clique: int) -> str:
+    return f"Ψ{subscript(clique + 1)}"
