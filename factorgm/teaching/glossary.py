@@ -6,7 +6,7 @@ GLOSSARY = {
     "moralisation": "Joining the parents of each child, and dropping a network's arrows.",
     "elimination": "Joining a variable's neighbours to one another, and then removing it.",
     "fill edge": "An edge that elimination adds. Its weighted fill is the product of its ends' "
-    "numbers of states.",
+    "numbers of states, each taken as at least two.",
     "chord": "An edge between two variables of a cycle that are not next to each other on it.",
     "chordal": "Of a graph: every cycle of four or more variables has a chord. Also: triangulated.",
     "clique": "Variables that are all joined to each other. It is maximal if no more can join.",

@@ -18,7 +18,7 @@ MOST_ENTRIES = 20_000_000
 MOST_JSON_ENTRIES = 10_000
 ROWS = 64
 """Shown of a table, unless the caller asks for another number."""
-MOST_ROWS = 4096
+MOST_ROWS = 1024
 
 
 def check_size(model: FactorGraph) -> None:

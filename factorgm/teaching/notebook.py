@@ -12,7 +12,7 @@ from factorgm.model.factor import Factor
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.structure.junction_tree import JunctionTree
 from factorgm.teaching.export import factor_sheet, to_svg
-from factorgm.teaching.limits import ROWS
+from factorgm.teaching.limits import MOST_STATES, ROWS
 from factorgm.teaching.wording import clique_name, printable, weight
 
 _MOST_COLUMNS = 20
@@ -36,6 +36,8 @@ def _drawing(subject: FactorGraph | JunctionTree) -> str:
 
 @as_html.register
 def _factor(factor: Factor, caption: str = "") -> str:
+    if max(factor.shape, default=0) > MOST_STATES:
+        return f"<p>{_text(repr(factor))}</p>"
     sheet = factor_sheet(factor, {}, ROWS)
     rows = (map(_text, row) for row in sheet.texts())
     return _table(f"{caption} {sheet.note}", sheet.headers, rows, len(sheet.rows))
@@ -124,7 +126,7 @@ def _columns_cut(count: int) -> str:
 
 def _bar(probability: float) -> str:
     shade = f"linear-gradient(90deg, #4a90d966 {probability:.0%}, transparent 0)"
-    return f'<div style="min-width: 7em; background: {shade}">{probability:.4f}</div>'
+    return f'<div style="min-width: 7em; background: {shade}">{probability:.4g}</div>'
 
 
 def _text(value: object) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
-from numbers import Integral
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -23,9 +22,10 @@ def labels(names: Sequence[Hashable]) -> list[str]:
 
 def variable_labels(names: Sequence[Hashable]) -> list[str]:
     """Variables that are only numbered become x0, x1 and so on, to tell them from states."""
-    if all(isinstance(name, Integral) for name in names):
-        return [f"x{name}" for name in names]
-    return labels(names)
+    plain = labels(names)
+    if all(text.isdecimal() for text in plain):
+        return [f"x{text}" for text in plain]
+    return plain
 
 
 def weight(log: float, keep_zeros: bool = False) -> str:

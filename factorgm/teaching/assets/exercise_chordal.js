@@ -1,7 +1,9 @@
 // The student says whether a graph is chordal. All edges look alike, so that fill gives nothing away.
 
 function chordalLooks(question) {
-  const absent = findAll("#graph .edge").map((edge) => edge.dataset.part).filter((part) => !question.edges.includes(part));
+  const absent = findAll("#graph .edge")
+    .map((edge) => edge.dataset.part)
+    .filter((part) => !question.edges.includes(part));
   return Object.fromEntries(absent.map((part) => [part, "hidden"]));
 }
 
@@ -19,7 +21,11 @@ function setUpChordalExercise(lesson) {
     const question = lesson.chordal[number];
     const isRight = saysChordal === question.is_chordal;
     const verdict = `${isRight ? "Right" : "No"}, it is ${question.is_chordal ? "" : "not "}chordal.`;
-    giveFeedback(find(".feedback", root), isRight ? "right" : "wrong", `${verdict} ${question.reason}`);
+    giveFeedback(
+      find(".feedback", root),
+      isRight ? "right" : "wrong",
+      `${verdict} ${question.reason}`,
+    );
     const cycle = Object.fromEntries(question.cycle.map((part) => [part, "active"]));
     applyLooks(svg, { ...chordalLooks(question), ...cycle });
     revealActive(svg.parentNode);

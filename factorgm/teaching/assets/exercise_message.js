@@ -24,19 +24,28 @@ function faultIn(text, blank) {
 
 function drawQuestion(question, blankCell) {
   const rows = question.blanks.map((blank) => [...blank.states, blankCell(blank)]);
-  const answers = { title: "Separator", headers: question.headers, rows, keys: question.headers.length - 1, marked: [] };
+  const answers = {
+    title: "Separator",
+    headers: question.headers,
+    rows,
+    keys: question.headers.length - 1,
+    marked: [],
+  };
   return [question.sender, answers].map(drawSheet);
 }
 
 /** Returns a function that switches the questions to max or to sum. */
 function setUpMessageExercise(lesson) {
   const root = find("#exercise-message");
-  const [menu, sheets, feedback] = ["select", ".sheets", ".feedback"].map((selector) => find(selector, root));
+  const [menu, sheets, feedback] = ["select", ".sheets", ".feedback"].map((selector) =>
+    find(selector, root),
+  );
   let questions = [];
 
   function ask() {
     const question = questions[menu.selectedIndex];
-    const input = (blank) => make("input", { type: "text", ariaLabel: `Φ* ${blank.states.join(", ")}` });
+    const input = (blank) =>
+      make("input", { type: "text", ariaLabel: `Φ* ${blank.states.join(", ")}` });
     find(".prompt", root).textContent = `${question.prompt} Three digits are enough.`;
     sheets.replaceChildren(...drawQuestion(question, input));
     giveFeedback(feedback, "", "");
@@ -53,7 +62,12 @@ function setUpMessageExercise(lesson) {
     const first = faults.findIndex(Boolean);
     lightCells(sheets, blanks[first] ?? {});
     revealRows(sheets, ".source");
-    if (first < 0) giveFeedback(feedback, "right", "Right: every entry agrees with the message that Hugin sends.");
+    if (first < 0)
+      giveFeedback(
+        feedback,
+        "right",
+        "Right: every entry agrees with the message that Hugin sends.",
+      );
     else giveFeedback(feedback, "wrong", `Row ${first + 1}: ${faults[first]}`);
   }
 
@@ -63,7 +77,9 @@ function setUpMessageExercise(lesson) {
   return (kind) => {
     const place = Math.max(menu.selectedIndex, 0);
     questions = lesson.messages[kind];
-    menu.replaceChildren(...questions.map((question, k) => new Option(question.title, k, false, k === place)));
+    menu.replaceChildren(
+      ...questions.map((question, k) => new Option(question.title, k, false, k === place)),
+    );
     find(".actions", root).hidden = !questions.length;
     if (questions.length) ask();
     else find(".prompt", root).textContent = "This lesson has no message to work out by hand.";

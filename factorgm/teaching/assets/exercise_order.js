@@ -9,7 +9,9 @@ function eliminate(lesson, order) {
   };
   const fillOf = (v) => {
     const around = [...neighbours.get(v)];
-    return around.flatMap((a) => around.filter((b) => a < b && !neighbours.get(a).has(b)).map((b) => [a, b]));
+    return around.flatMap((a) =>
+      around.filter((b) => a < b && !neighbours.get(a).has(b)).map((b) => [a, b]),
+    );
   };
   lesson.edges.forEach(join);
 
@@ -32,7 +34,10 @@ function eliminate(lesson, order) {
 /** The student's fill edges are not in the drawing. Each bends just enough to miss other variables. */
 function drawFillEdge(svg, ends) {
   const boxes = findAll(".variable rect", svg).map((rect) => rect.getBBox());
-  const [from, to] = ends.map((v) => ({ x: boxes[v].x + boxes[v].width / 2, y: boxes[v].y + boxes[v].height / 2 }));
+  const [from, to] = ends.map((v) => ({
+    x: boxes[v].x + boxes[v].width / 2,
+    y: boxes[v].y + boxes[v].height / 2,
+  }));
   const others = boxes.filter((_, v) => !ends.includes(v));
   const control = (bend) => ({
     x: (from.x + to.x) / 2 + bend * (to.y - from.y),
@@ -40,8 +45,13 @@ function drawFillEdge(svg, ends) {
   });
   const isClear = (via) =>
     [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8].every((t) => {
-      const [x, y] = ["x", "y"].map((k) => (1 - t) ** 2 * from[k] + 2 * t * (1 - t) * via[k] + t ** 2 * to[k]);
-      return others.every((box) => x < box.x - 4 || x > box.x + box.width + 4 || y < box.y - 4 || y > box.y + box.height + 4);
+      const [x, y] = ["x", "y"].map(
+        (k) => (1 - t) ** 2 * from[k] + 2 * t * (1 - t) * via[k] + t ** 2 * to[k],
+      );
+      return others.every(
+        (box) =>
+          x < box.x - 4 || x > box.x + box.width + 4 || y < box.y - 4 || y > box.y + box.height + 4,
+      );
     });
   const via = [0, 0.15, -0.15, 0.3, -0.3, 0.45, -0.45].map(control).find(isClear) ?? control(0.15);
   const edge = document.createElementNS(svg.namespaceURI, "g");
@@ -65,14 +75,17 @@ function setUpOrderExercise(lesson) {
     const { left, fillOf } = eliminate(lesson, order);
     const fewest = left.reduce((a, b) => (fillOf(b).length < fillOf(a).length ? b : a));
     const [own, least] = [variable, fewest].map((v) => fillOf(v).length);
-    const adds = (v, count) => `${lesson.names[v]} adds ${count ? counted(count, "fill edge") : "no fill"}`;
+    const adds = (v, count) =>
+      `${lesson.names[v]} adds ${count ? counted(count, "fill edge") : "no fill"}`;
     order.push(variable);
-    if (own > least) update("wrong", `Not the least fill: ${adds(variable, own)}, while ${adds(fewest, least)}.`);
+    if (own > least)
+      update("wrong", `Not the least fill: ${adds(variable, own)}, while ${adds(fewest, least)}.`);
     else update("right", `Good: ${adds(variable, own)}${own ? ", and no choice adds fewer" : ""}.`);
   }
 
   function tally(cost, isDone) {
-    if (!isDone) return `Your order so far: ${entries(cost)}. The best found, in all: ${entries(best)}.`;
+    if (!isDone)
+      return `Your order so far: ${entries(cost)}. The best found, in all: ${entries(best)}.`;
     const own = `Your order costs ${entries(cost)}`;
     if (cost === best) return `${own}, the same as the best found.`;
     if (cost < best) return `${own}, which beats the best found, ${entries(best)}.`;
@@ -93,7 +106,8 @@ function setUpOrderExercise(lesson) {
   }
 
   find(".choices", root).append(...buttons);
-  for (const node of findAll(".variable", svg)) node.onclick = () => pick(Number(node.dataset.variable));
+  for (const node of findAll(".variable", svg))
+    node.onclick = () => pick(Number(node.dataset.variable));
   find(".undo", root).onclick = () => {
     order.pop();
     update();

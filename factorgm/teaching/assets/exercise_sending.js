@@ -13,7 +13,8 @@ function setUpSendingExercise(lesson) {
 
   function report(verdict, text, marks = {}) {
     applyLooks(svg, { ...Object.fromEntries([...sent].map((part) => [part, "sent"])), ...marks });
-    const progress = sent.size === total ? "The tree is calibrated." : `${sent.size} of ${total} messages sent.`;
+    const progress =
+      sent.size === total ? "The tree is calibrated." : `${sent.size} of ${total} messages sent.`;
     giveFeedback(find(".feedback", root), verdict, `${text} ${progress}`.trim());
   }
 
@@ -26,9 +27,10 @@ function setUpSendingExercise(lesson) {
     if (!owed.length) return report("wrong", `No: ${name} has no message left to send.`, marks);
     if (!ready.length) {
       for (const other of silent) marks[`c${other}`] = "near";
-      const reason = silent.length > 1
-        ? `has not heard from ${names(silent)}, and may lack only the one it sends to`
-        : `must hear from ${names(silent)} before it sends to ${names(owed)}`;
+      const reason =
+        silent.length > 1
+          ? `has not heard from ${names(silent)}, and may lack only the one it sends to`
+          : `must hear from ${names(silent)} before it sends to ${names(owed)}`;
       return report("wrong", `No: ${name} ${reason}.`, marks);
     }
     for (const receiver of ready) {

@@ -1,6 +1,7 @@
 // The drawings come ready made. Here their parts get looks, and they are sized to their frames.
 
-const SMALLEST_SCALE = 0.56; // below this, labels are too small to read, so the figure scrolls
+const SMALLEST_SCALE = 0.45; // below this, labels are too small to read, so the figure scrolls
+const AMPLE_SCALE = 0.8; // from here on, there is no need to offer a larger view
 const LARGEST_SCALE = 1.4;
 
 const edgePart = (a, b) => `e${Math.min(a, b)}-${Math.max(a, b)}`;
@@ -44,12 +45,12 @@ function keepSized(viewport, button) {
     const unit = parseFloat(getComputedStyle(document.documentElement).fontSize) / 14;
     const room = Math.min((viewport.offsetWidth - 2) / width, (limit - 2) / height);
     const fitted = Math.min(room, LARGEST_SCALE * unit);
-    const isWhole = fitted >= 0.9 || fitted >= SMALLEST_SCALE !== switched;
-    const scale = isWhole ? fitted : 0.9;
+    const isWhole = fitted >= AMPLE_SCALE || fitted >= SMALLEST_SCALE !== switched;
+    const scale = isWhole ? fitted : 0.95;
     svg.style.width = `${width * scale}px`;
     svg.style.height = `${height * scale}px`;
     if (button) {
-      button.hidden = fitted >= 0.9;
+      button.hidden = fitted >= AMPLE_SCALE;
       button.textContent = isWhole ? "Enlarge" : "Show all";
     }
   };

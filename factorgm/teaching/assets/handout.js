@@ -20,14 +20,27 @@ function handoutStep(steps, index) {
 
 function handoutQuestions(lesson, kind) {
   const question = (text, ...more) => [make("p", {}, text), ...more];
-  const graph = make("div", { className: "plain" }, copyOf("graph", chordalLooks(lesson.chordal[0])));
+  const graph = make(
+    "div",
+    { className: "plain" },
+    copyOf("graph", chordalLooks(lesson.chordal[0])),
+  );
   const items = [
     question("Is this graph chordal? If not, mark a cycle that has no chord.", graph),
-    question("Choose an order of elimination of your own. How many entries do its maximal cliques have?"),
-    ...lesson.messages[kind].slice(0, 1).map((each) =>
-      question(each.prompt, make("div", { className: "sheets" }, ...drawQuestion(each, () => "…………………"))),
+    question(
+      "Choose an order of elimination of your own. How many entries do its maximal cliques have?",
     ),
-    ...(lesson.treeEdges.length ? [question("Which cliques may send before any message has been sent?")] : []),
+    ...lesson.messages[kind]
+      .slice(0, 1)
+      .map((each) =>
+        question(
+          each.prompt,
+          make("div", { className: "sheets" }, ...drawQuestion(each, () => "…………………")),
+        ),
+      ),
+    ...(lesson.treeEdges.length
+      ? [question("Which cliques may send before any message has been sent?")]
+      : []),
   ];
   const list = make("ol", {}, ...items.map((item) => make("li", {}, ...item)));
   return make("section", {}, make("h2", {}, "Exercises"), list);

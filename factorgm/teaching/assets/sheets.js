@@ -14,21 +14,41 @@ function drawSheet(sheet, number) {
     }
     return element;
   };
-  const headers = sheet.headers.map((text, column) => make("th", { className: align(column) }, text));
+  const headers = sheet.headers.map((text, column) =>
+    make("th", { className: align(column) }, text),
+  );
   const rows = sheet.rows.map((cells, row) => {
     const className = sheet.marked.includes(row) ? "marked" : "";
     return make("tr", { className }, ...cells.map((cell, column) => drawCell(cell, row, column)));
   });
-  const table = make("table", {}, make("thead", {}, make("tr", {}, ...headers)), make("tbody", {}, ...rows));
+  const table = make(
+    "table",
+    {},
+    make("thead", {}, make("tr", {}, ...headers)),
+    make("tbody", {}, ...rows),
+  );
   const note = sheet.note ? [make("p", { className: "note" }, sheet.note)] : [];
   const scroller = make("div", { className: "rows" }, table);
   return make("div", { className: "sheet" }, make("h3", {}, sheet.title), scroller, ...note);
 }
 
+/** Text in which no line breaks at the minus of an exponent. */
+function unbroken(text) {
+  return text
+    .split(/([\d.]+e-\d+)/)
+    .map((piece, k) => (k % 2 ? make("span", { className: "number" }, piece) : piece));
+}
+
 function drawAlgebra(step) {
   const lines = (texts, className) =>
-    make("div", { className: "lines" }, ...texts.map((text) => make("p", { className }, text)));
-  return step.equations.length ? [lines(step.equations, "equation"), lines(step.worked, "worked")] : [];
+    make(
+      "div",
+      { className: "lines" },
+      ...texts.map((text) => make("p", { className }, ...unbroken(text))),
+    );
+  return step.equations.length
+    ? [lines(step.equations, "equation"), lines(step.worked, "worked")]
+    : [];
 }
 
 function revealRows(container, selector, except) {
@@ -51,7 +71,7 @@ function pointAt(container, cell) {
   find("td.pointed", container)?.classList.remove("pointed");
   const line = find("#pointed");
   if (!line) return;
-  line.textContent = origin?.working ?? "";
+  line.replaceChildren(...(origin ? unbroken(origin.working) : []));
   if (origin) {
     cell.classList.add("pointed");
     revealRows(container, origin.winners.length ? ".winner" : ".source", cell);

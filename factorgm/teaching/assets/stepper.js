@@ -20,8 +20,12 @@ class Stepper {
     find("#slider").max = this.steps.length - 1;
     const jump = (phase) => () => this.show(this.steps.findIndex((step) => step.phase === phase));
     const phases = [...new Set(this.steps.map((step) => step.phase))];
-    find("#phases").replaceChildren(...phases.map((phase) => make("button", { onclick: jump(phase) }, phase)));
-    const same = this.steps.findIndex((step, index) => step.title === title && index >= this.lesson.opening.length);
+    find("#phases").replaceChildren(
+      ...phases.map((phase) => make("button", { onclick: jump(phase) }, phase)),
+    );
+    const same = this.steps.findIndex(
+      (step, index) => step.title === title && index >= this.lesson.opening.length,
+    );
     this.show(same < 0 ? this.index : same);
   }
 
@@ -52,7 +56,9 @@ class Stepper {
     sheets.replaceChildren(...step.sheets.map(drawSheet));
     find("#algebra").replaceChildren(...drawAlgebra(step));
     if (find(".derived", sheets)) {
-      find("#algebra .lines").append(make("p", { className: "hint" }, "Point at a result to see where it came from"));
+      find("#algebra .lines").append(
+        make("p", { className: "hint" }, "Point at a result to see where it came from"),
+      );
       find("#algebra").lastChild.append(make("p", { id: "pointed" }));
     }
     revealRows(sheets, ".marked td:first-child");
@@ -78,7 +84,14 @@ class Stepper {
 
   /** True if the key was one of the stepper's. A presenter's remote sends Page Up and Page Down. */
   press(key) {
-    const moves = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, End: Infinity, Home: -Infinity };
+    const moves = {
+      ArrowRight: 1,
+      PageDown: 1,
+      ArrowLeft: -1,
+      PageUp: -1,
+      End: Infinity,
+      Home: -Infinity,
+    };
     if (key in moves) this.show(this.index + moves[key]);
     return key in moves;
   }

@@ -8,19 +8,27 @@ function offerSubtrees(lesson) {
   function choose(value) {
     menu.value = value;
     for (const node of nodes) {
-      node.setAttribute("aria-pressed", node.classList.toggle("chosen", node.dataset.variable === value));
+      node.setAttribute(
+        "aria-pressed",
+        node.classList.toggle("chosen", node.dataset.variable === value),
+      );
     }
     for (const part of findAll("#tree [data-holds]")) {
-      part.classList.toggle("chosen", value !== "" && part.dataset.holds.split(" ").includes(value));
+      part.classList.toggle(
+        "chosen",
+        value !== "" && part.dataset.holds.split(" ").includes(value),
+      );
     }
     find("#subtree").textContent = value && describe(Number(value));
     reveal(find("#tree .viewport"), findAll("#tree .chosen"));
   }
 
   function describe(variable) {
-    const holders = lesson.cliques.flatMap((clique, k) => (clique.includes(variable) ? [cliqueName(k)] : []));
+    const holders = lesson.cliques.flatMap((clique, k) =>
+      clique.includes(variable) ? [cliqueName(k)] : [],
+    );
     const name = lesson.names[variable];
-    if (holders.length === 1) return `${name} is in ${holders[0]} alone, so no message mentions it.`;
+    if (holders.length === 1) return `${name} is in ${holders[0]} alone, so no separator holds it.`;
     const which = holders.length > 8 ? `${holders.length} cliques` : inWords(holders);
     return `${name} is in ${which}, which are connected: the running-intersection property.`;
   }

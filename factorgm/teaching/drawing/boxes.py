@@ -15,6 +15,7 @@ PANEL = np.array([640.0, 300.0])
 
 _LONGEST_LINE, _MOST_LINES = 22, 3
 _BENDS = np.array([0, *(sign * bend for bend in np.arange(14, 150, 9) for sign in (1, -1))])
+_CROWD = 60  # among more boxes than this, a wide bend only meets others
 _ALONG = np.linspace(0, 1, 61)[:, None]
 
 
@@ -111,7 +112,8 @@ def route(boxes: Boxes, a: int, b: int, room: float = np.inf) -> Curve:
     others = Boxes(*(np.delete(each, [a, b], axis=0) for each in boxes))
     low, high = boxes.bounds()
     tried = []
-    for bend in _BENDS * (-1) ** (a + b):  # so that curves along one row take both sides
+    bends = _BENDS[: 7 if len(boxes.centres) > _CROWD else None]
+    for bend in bends * (-1) ** (a + b):  # so that curves along one row take both sides
         curve = Curve(start, (start + end) / 2 + 2 * bend * normal, end)
         points = curve.at(_ALONG)
         if (points < low - room).any() or (points > high + room).any():
