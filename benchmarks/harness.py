@@ -4,6 +4,7 @@ import contextlib
 import math
 import multiprocessing
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -53,13 +54,23 @@ def guarded(function, *arguments, seconds=12):
         child.join()
 
 
-def peak_memory(program):
+def peak_memory(program, folder=ROOT / "benchmarks"):
     """The peak resident bytes of a new Python process, and what it printed."""
     report = "; print(next(s for s in open('/proc/self/status') if 'VmHWM' in s).split()[1])"
     *output, kilobytes = subprocess.check_output(
-        [sys.executable, "-c", program + report], cwd=ROOT / "benchmarks", text=True
+        [sys.executable, "-c", program + report], cwd=folder, text=True
     ).splitlines()
     return 1024 * int(kilobytes), "\n".join(output)
+
+
+def own_peak():
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def reset_peak():
+    """Lower this process's peak to what it holds now, and return that."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return own_peak()
 
 
 def geometric_mean(values):

@@ -12,6 +12,7 @@ from factorgm.formats.tokens import Source, format_numbers, parse_numbers
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.limits import check_declared
 
 _BLOCK = re.compile(
     r"(?:network\b[^{}]*+\{[^{}]*+\}"
@@ -52,19 +53,31 @@ def parse(text: str) -> FactorGraph:
                         f"and lists {len(states)} states"
                     )
                 network.add_variable(name, states)
+    tables, entries = [], 0
     for block in blocks:
         if block["scope"] is not None:
             with source.at(block.start()):
                 child, *parents = source.names(block["scope"].replace("|", " ")) or [""]
-                network.add_table(child, parents, _table(source, block, network, child, parents))
+                shape = network.shape(child, parents)
+                check_declared(entries := entries + math.prod(shape))
+            tables.append((block, child, parents, shape))
+    for block, child, parents, shape in tables:
+        with source.at(block.start()):
+            labels = [network.states[parent] for parent in parents]
+            network.add_table(child, parents, _table(source, block, child, parents, labels, shape))
     return network.model()
 
 
 def _table(
-    source: Source, block: re.Match[str], network: NetworkBuilder, child: str, parents: list[str]
+    source: Source,
+    block: re.Match[str],
+    child: str,
+    parents: list[str],
+    states: list[list[str]],
+    shape: list[int],
 ) -> Floats:
-    *counts, size = network.shape(child, parents)
-    rows, states = math.prod(counts), [network.states[parent] for parent in parents]
+    *counts, size = shape
+    rows = math.prod(counts)
     if (table := _plain_rows(block["body"], states, rows, size)) is not None:
         return table
     table, given, default = np.empty((rows, size)), np.zeros(rows, bool), None
@@ -84,10 +97,8 @@ def _table(
             )
             if given[row].any():
                 raise FactorGMError(f"the table of {child!r} gives a row twice")
-            table[row], given[row] = (
-                numbers.reshape(size, -1).T,
-                True,
-            )  # in ``table``, the child is slowest
+            # In a ``table``, the child is slowest.
+            table[row], given[row] = numbers.reshape(size, -1).T, True
     if default is None and not given.all():
         first = [
             own[k] for own, k in zip(states, np.unravel_index(given.argmin(), counts), strict=True)

@@ -1,15 +1,23 @@
-"""Rows of cells from text, as people save it: any usual separator, with gaps and comments."""
+"""Cells from text, as people save it: any usual separator, with gaps and comments."""
 
-import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from factorgm.model.errors import FactorGMError
+import numpy as np
+import pandas as pd
+
+from factorgm.kernels.arrays import Ints
+from factorgm.model.errors import FactorGMError, TooLargeError
+from factorgm.model.limits import CELL_LIMIT, ROW_LIMIT
 
 _SEPARATORS = "\t;,| "
+_MOST_COLUMNS = 5000
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+# A spreadsheet's error, such as #N/A or #DIV/0!, is no comment.
+_COMMENT = re.compile(r"^[ \t]*+(#(?!N/A|[A-Z/0]+[!?])|%|//).*", re.MULTILINE)
 
 
 class Row(NamedTuple):
@@ -17,23 +25,34 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Cells(NamedTuple):
+    """The rows that hold anything, comments included. Short rows are padded with ""."""
+
+    lines: Ints
+    texts: np.ndarray  # (rows, columns) of str
+    separator: str
+
+    def where(self, kept: np.ndarray | slice) -> "Cells":
+        return Cells(self.lines[kept], self.texts[kept], self.separator)
+
+    def widths(self) -> Ints:
+        return self.texts.shape[1] - (self.texts[:, ::-1] != "").argmax(axis=1)
+
+    def are_comments(self) -> np.ndarray:
+        return np.fromiter(map(is_comment, self.texts[:, 0]), bool)
+
+    def rows(self) -> list[Row]:
+        parts = zip(self.lines.tolist(), self.texts.tolist(), self.widths(), strict=True)
+        return [Row(line, cells[:width]) for line, cells, width in parts]
+
+
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number, with either decimal mark."""
     return _NUMBER.fullmatch(cell) is not None
 
 
-def split_rows(text: str) -> tuple[list[Row], str]:
-    """The rows that hold anything, and their separator. Comment lines are among them."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    lines = [(number, line) for number, line in lines if not re.fullmatch(r'"?sep=."?\s*', line)]
-    sample = [each for each in lines if not is_comment(each[1])][-200:]
-    separator = max(_SEPARATORS, key=lambda each: _fitness(_split(sample, each)))
-    return [row for row in _split(lines, separator) if row.cells], separator
-
-
 def is_comment(line: str) -> bool:
-    """A spreadsheet's error, such as #N/A or #DIV/0!, is no comment."""
-    return re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)", line) is not None
+    return _COMMENT.match(line) is not None
 
 
 def usual_width(rows: Iterable[Row]) -> int:
@@ -41,25 +60,61 @@ def usual_width(rows: Iterable[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _split(lines: list[tuple[int, str]], separator: str) -> list[Row]:
-    rows = []
-    for number, line in lines:
-        line = line.replace("\t", " ").strip() if separator == " " else line
-        try:
-            (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
-        except csv.Error as error:
-            raise FactorGMError(f"line {number}: {error}") from None
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        rows.append(Row(number, cells))
-    return rows
+def read_cells(text: str, separators: str = _SEPARATORS) -> Cells:
+    """Split a table at the one of these separators that suits its last rows best."""
+    if text.count("\n") > ROW_LIMIT:
+        raise TooLargeError(f"the table is too long: the limit is {ROW_LIMIT:,} lines")
+    if "\0" in text:
+        raise FactorGMError("this is no text table: it holds a NUL character")
+    text = re.sub(r'\A"?sep=."?(?=\s)', "", text)  # a spreadsheet's hint
+    text = _COMMENT.sub(lambda comment: comment[0].replace('"', ""), text)  # one may not end
+    # A quoted cell may span lines, which would upset a sample that starts within it.
+    flat = re.sub(r'"[^"]*+"', lambda cell: cell[0].replace("\n", " "), text)
+    lines = [line for line in flat.split("\n") if line.strip() and not is_comment(line)]
+    sample = "\n".join(lines[-200:])
+    present = [each for each in separators if each in sample] or [separators[0]]
+    separator = max(present, key=lambda each: _fitness(sample, each)) if present[1:] else present[0]
+    return _split(text, separator, [*lines, *(found[0] for found in _COMMENT.finditer(text))])
 
 
-def _fitness(rows: list[Row]) -> tuple[bool, int]:
+def _split(text: str, separator: str, lines: list[str]) -> Cells:
+    counts = (len(line.split()) if separator == " " else line.count(separator) for line in lines)
+    width = 1 + max(counts, default=0)
+    if width > _MOST_COLUMNS or width * (1 + text.count("\n")) > CELL_LIMIT:
+        raise TooLargeError(
+            f"the table is too large: the limits are {_MOST_COLUMNS:,} columns "
+            f"and {CELL_LIMIT:,} cells"
+        )
+    try:
+        frame = pd.read_csv(
+            io.StringIO(text + "\n"),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        cause = "a quoted cell does not end" if "EOF inside" in str(error) else str(error).strip()
+        raise FactorGMError(f"it cannot be read as a table: {cause}") from None
+    raw = frame.to_numpy()
+    spans = np.ones(len(raw), np.int64)
+    if len(raw) <= text.count("\n"):
+        spans += np.frompyfunc(str.count, 2, 1)(raw, "\n").sum(axis=1).astype(np.int64)
+    texts = np.frompyfunc(str.strip, 1, 1)(raw)
+    return Cells(1 + spans.cumsum() - spans, texts, separator).where((texts != "").any(axis=1))
+
+
+def _fitness(sample: str, separator: str) -> tuple[bool, int]:
     """A good separator splits most rows, and leaves no other in their cells."""
-    cells = [cell for row in rows for cell in row.cells]
+    try:
+        rows = _split(sample, separator, sample.split("\n")).rows()
+    except FactorGMError:
+        return False, -len(sample)
     unsplit = sum(
-        not is_number(cell) and bool(re.search(r"\d\s*[\t;,| ]\s*-?\d", cell)) for cell in cells
+        not is_number(cell) and bool(re.search(r"\d\s*+[\t;,|]\s*+-?\d|\d +-?\d", cell))
+        for row in rows
+        for cell in row.cells
     )
-    return usual_width(row for row in rows if row.cells) > 1, -(2 * unsplit // max(len(rows), 1))
+    return usual_width(rows) > 1, -(2 * unsplit // max(len(rows), 1))

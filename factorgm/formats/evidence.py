@@ -1,6 +1,8 @@
 """Evidence from a file or a command line, where every name arrives as text."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -8,15 +10,19 @@ from factorgm.formats import uai
 from factorgm.model.errors import FactorGMError, naming, unknown_name
 from factorgm.model.evidence import split_evidence
 from factorgm.model.factor_graph import FactorGraph
-from factorgm.model.files import FilePath, read_text
+from factorgm.model.files import FilePath, extension, read_text
+
+_HEADER = re.compile(r"(variable|node|name)s? (state|value|outcome)s?", re.IGNORECASE)
 
 
 def read_evidence(path: FilePath, model: FactorGraph) -> dict[Hashable, Any]:
-    """Open a UAI evidence file, or a JSON object of states and likelihood lists."""
+    """Open UAI evidence, a JSON object of states and likelihood lists, or a table of states."""
     text = read_text(path)
     with naming(path):
-        if not text.lstrip().startswith(("{", "[")):
+        if extension(path) == "evid" or re.fullmatch(r"(?:[\d\s]++|#.*+)*+", text):
             return uai.parse_evidence(text, model)
+        if extension(path) != "json" and not text.lstrip().startswith(("{", "[")):
+            return _parse_table(text, model)
         try:
             pairs = json.loads(text, object_pairs_hook=tuple)
         except (ValueError, RecursionError) as error:
@@ -29,23 +35,67 @@ def read_evidence(path: FilePath, model: FactorGraph) -> dict[Hashable, Any]:
 def spelled_evidence(pairs: Iterable[tuple[str, Any]], model: FactorGraph) -> dict[Hashable, Any]:
     """Find the variables and states that are spelled so. A list is a likelihood."""
     evidence: dict[Hashable, Any] = {}
-    variables = _by_spelling(model.names)
+    variables = _Spellings(model.names)
     for name, given in pairs:
-        if name not in variables:
-            raise unknown_name("variable", name, variables)
-        variable, value = variables[name], given
+        variable, value = variables.find("variable", name), given
         if not isinstance(given, list):
-            states = _by_spelling(model.variables[variable])
-            spellings = [each for each in (str(given), json.dumps(given)) if each in states]
-            if not spellings:
-                raise unknown_name("state", given, states, f"variable {name!r}")
-            value = states[spellings[0]]
+            states = _Spellings(model.variables[variable])
+            value = states.find("state", given, f"variable {name!r}")
         if evidence.setdefault(variable, value) != value:
             raise FactorGMError(f"variable {name!r} is given two values")
     split_evidence(model, evidence)
     return evidence
 
 
-def _by_spelling(names: Iterable[Hashable]) -> dict[str, Hashable]:
-    """A name that is itself a string wins over one that only prints so."""
-    return {str(name): name for name in sorted(names, key=lambda name: isinstance(name, str))}
+def _parse_table(text: str, model: FactorGraph) -> dict[Hashable, Any]:
+    """A variable and its state on each line; or a line of variables, and one of their states."""
+    from factorgm.formats.delimited import is_comment, read_cells  # pandas is slow to import
+
+    variables = _Spellings(model.names)
+    rows = [row for row in read_cells(text, "\t;,|=: ").rows() if not is_comment(row.cells[0])]
+    # Anything above a header is a title. Without one, only a line of another shape can be.
+    headers = [k for k, row in enumerate(rows) if _HEADER.fullmatch(" ".join(row.cells))]
+    if headers and rows[headers[0]].cells[0] not in variables:
+        rows = rows[headers[0] + 1 :]
+    elif len(rows) > 1 and len(rows[0].cells) == 1 and rows[0].cells[0] not in variables:
+        rows = rows[1:]
+    readings = [[row.cells for row in rows]] if all(len(row.cells) == 2 for row in rows) else []
+    if len(rows) == 2 and len(rows[1].cells) <= len(rows[0].cells):
+        columns = zip(rows[0].cells, rows[1].cells, strict=False)
+        readings.append([[name, state] for name, state in columns if state])
+    if not readings:
+        line = next(row.line for row in rows if len(row.cells) != 2)
+        raise FactorGMError(f"line {line}: expected a variable and its state")
+    found, errors = [], []
+    for pairs in readings:
+        try:
+            found.append(spelled_evidence(((name, state) for name, state in pairs), model))
+        except FactorGMError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    if found[0] != found[-1]:
+        raise FactorGMError("it can be read by rows or by columns: add the header variable,state")
+    return found[0]
+
+
+class _Spellings:
+    """Names by how they print. Letter case counts only where it tells two apart."""
+
+    def __init__(self, names: Iterable[Hashable]) -> None:
+        # A name that is itself a string wins over one that only prints so.
+        self._exact = {str(n): n for n in sorted(names, key=lambda name: isinstance(name, str))}
+        self._folded = defaultdict(list)
+        for spelling, name in self._exact.items():
+            self._folded[spelling.casefold()].append(name)
+
+    def __contains__(self, spelling: str) -> bool:
+        return spelling.casefold() in self._folded
+
+    def find(self, kind: str, given: Any, of: str = "") -> Hashable:
+        for spelling in (str(given), json.dumps(given)):
+            if spelling in self._exact:
+                return self._exact[spelling]
+        if len(alike := self._folded.get(str(given).casefold(), [])) != 1:
+            raise unknown_name(kind, given, self._exact, of)
+        return alike[0]

@@ -9,11 +9,11 @@ from factorgm.formats.numbered import numbered_states, shaped_factor
 from factorgm.formats.tokens import NumberStream
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor_graph import FactorGraph
-from factorgm.model.limits import check_memory
+from factorgm.model.limits import check_declared
 
 
 def parse(text: str) -> FactorGraph:
-    stream, factors, entries = NumberStream(text), [], 0
+    stream, sparse, entries = NumberStream(text), [], 0
     sizes: dict[str, int] = {}
     for _ in range(*stream.integers(1, "the number of factors")):
         with stream.at(stream.position):
@@ -27,20 +27,22 @@ def parse(text: str) -> FactorGraph:
                         f"variable {name!r} has {sizes[name]} states, but here {size}"
                     )
             size = math.prod(map(sizes.__getitem__, scope))
-            check_memory(4 * (entries := entries + size), None, f"the table over {scope}")
+            check_declared(entries := entries + size)
             (listed,) = stream.integers(1, "the number of entries")
             index, values = stream.take(2 * listed, "a table").reshape(-1, 2).T
             if not ((index >= 0) & (index < size) & (index == index.round())).all():
                 raise FactorGMError(
                     f"an index in the table over {scope} is not a whole number below {size}"
                 )
-            table = np.zeros(size)
-            table[index.astype(np.int64)] = values
-            factors.append(shaped_factor(scope[::-1], sizes, table))
+            sparse.append((stream.position - 1, scope, size, index, values))
     stream.finish()
-    return FactorGraph(
-        numbered_states({name: sizes[name] for name in sorted(sizes, key=int)}), factors
-    )
+    states, factors = numbered_states({name: sizes[name] for name in sorted(sizes, key=int)}), []
+    for position, scope, size, index, values in sparse:
+        table = np.zeros(size)
+        table[index.astype(np.int64)] = values
+        with stream.at(position):
+            factors.append(shaped_factor(scope[::-1], sizes, table))
+    return FactorGraph(states, factors)
 
 
 def render(model: FactorGraph) -> str:

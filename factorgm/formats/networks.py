@@ -11,7 +11,6 @@ from factorgm.model.bayesian import parents_of
 from factorgm.model.errors import FactorGMError, listing, unknown_name
 from factorgm.model.factor import Factor
 from factorgm.model.factor_graph import FactorGraph
-from factorgm.model.limits import MEMORY_LIMIT, check_memory
 from factorgm.model.numbers import as_weights
 
 _ROUNDING = 0.02  # by how much a published row may miss one
@@ -23,7 +22,6 @@ class NetworkBuilder:
     def __init__(self) -> None:
         self.states: dict[str, list[str]] = {}
         self._tables: dict[str, Factor] = {}
-        self._entries = 0
 
     def add_variable(self, name: str, states: list[str]) -> None:
         if name in self.states:
@@ -42,10 +40,6 @@ class NetworkBuilder:
         shape = [len(self.states[name]) for name in (*parents, child)]
         if len(shape) > 64:
             raise FactorGMError(f"variable {child!r} has more than 63 parents")
-        # A default row can declare far more than the file holds.
-        check_memory(
-            4 * (self._entries + math.prod(shape)), MEMORY_LIMIT, f"the table of {child!r}"
-        )
         return shape
 
     def add_table(self, child: str, parents: Sequence[str], numbers: Floats) -> None:
@@ -54,7 +48,6 @@ class NetworkBuilder:
         if child in self._tables:
             raise FactorGMError(f"variable {child!r} has two tables")
         check_length(numbers, math.prod(shape), f"the table of {child!r}")
-        self._entries += numbers.size
         try:
             self._tables[child] = Factor([*parents, child], numbers.reshape(shape))
         except FactorGMError:

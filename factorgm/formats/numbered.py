@@ -8,16 +8,15 @@ import numpy as np
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor import Factor
-from factorgm.model.limits import STATE_LIMIT, check_memory
+from factorgm.model.limits import check_declared
 
 _MOST_AXES = 32
 
 
 def numbered_states(sizes: dict[str, int]) -> dict[Hashable, tuple[str, ...]]:
-    for name, size in sizes.items():
-        if not 0 < size <= STATE_LIMIT:
-            raise FactorGMError(f"variable {name!r} has {size} states, not 1 to {STATE_LIMIT}")
-    check_memory(100 * sum(sizes.values()), None, "the list of all states")
+    for name in (name for name, size in sizes.items() if not size):
+        raise FactorGMError(f"variable {name!r} has 0 states")
+    check_declared(states=sum(sizes.values()))
     return {name: _numbers(size) for name, size in sizes.items()}
 
 

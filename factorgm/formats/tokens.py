@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 
 import numpy as np
+from pydantic_core import to_json
 
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
@@ -42,7 +43,7 @@ def parse_numbers(text: str, first_line: int = 1) -> Floats:
 
 def format_numbers(numbers: Floats, separator: str = " ") -> str:
     """Each in the fewest digits that read back as the same float."""
-    return separator.join(map(repr, numbers.tolist()))
+    return to_json(numbers.tolist())[1:-1].decode().replace(",", separator)  # 5x as fast as repr
 
 
 class Source:

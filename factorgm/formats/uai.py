@@ -12,12 +12,15 @@ from factorgm.formats.tokens import NumberStream, format_numbers
 from factorgm.model.bayesian import parents_of
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.limits import check_declared
 
 
 def parse(text: str) -> FactorGraph:
     head = re.match(r"(?:\s|#.*+)*+(MARKOV|BAYES)\b", text, re.IGNORECASE)
     if not head:
         raise FactorGMError("line 1: a UAI file starts with MARKOV or BAYES")
+    if declared := re.compile(r"\s*+(\d{1,30})\s").match(text, head.end()):
+        check_declared(states=int(declared[1]))
     stream = NumberStream(text[: head.start(1)] + text[head.end() :])
     (count,) = stream.integers(1, "the number of variables")
     sizes = {str(v): size for v, size in enumerate(stream.integers(count, "a number of states"))}

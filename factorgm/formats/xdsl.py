@@ -1,5 +1,7 @@
 """GeNIe's XDSL, for ``cpt`` and ``deterministic`` nodes."""
 
+import math
+
 import numpy as np
 
 from factorgm.formats.dispatch import Format
@@ -8,6 +10,7 @@ from factorgm.formats.xml_tree import Element, at, numbers, only_text, parse_xml
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.limits import check_declared
 
 
 def parse(text: str) -> FactorGraph:
@@ -22,15 +25,21 @@ def parse(text: str) -> FactorGraph:
                     f"node {node.get('id')!r} is <{node.tag}>, which is not supported"
                 )
             network.add_variable(_id(node), [_id(state) for state in node.findall("state")])
+    families, entries = [], 0
     for node in nodes:
         with at(node):
             name, parents = _id(node), " ".join(texts(node, "parents")).split()
-            network.shape(name, parents)
+            check_declared(entries := entries + math.prod(network.shape(name, parents)))
+        families.append((node, name, parents))
+    for node, name, parents in families:
+        with at(node):
             is_table = node.tag == "cpt"
             table = (
                 numbers(node, "probabilities", name)
                 if is_table
-                else _outcomes(node, network.states[name])
+                else _outcomes(
+                    node, network.states[name], math.prod(network.shape(name, parents)[:-1])
+                )
             )
             network.add_table(name, parents, table)
     return network.model()
@@ -42,11 +51,15 @@ def _id(element: Element) -> str:
     return element.get("id")
 
 
-def _outcomes(node: Element, states: list[str]) -> Floats:
+def _outcomes(node: Element, states: list[str], rows: int) -> Floats:
     results = only_text(node, "resultingstates").split()
     for result in set(results) - set(states):
         raise unknown_name("state", result, states, f"variable {_id(node)!r}")
-    return (np.array(results)[:, None] == states).astype(float)
+    if len(results) != rows:
+        raise FactorGMError(f"node {_id(node)!r} has {len(results)} results, but needs {rows}")
+    table, number = np.zeros((rows, len(states))), {state: k for k, state in enumerate(states)}
+    table[range(rows), [number[result] for result in results]] = 1
+    return table
 
 
 FORMAT = Format("XDSL", parse)

@@ -3,14 +3,20 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from factorgm.inference.marginals import marginals
 from factorgm.inference.problem import ModelOrTree
 from factorgm.inference.progress import Progress
+from factorgm.inference.together import Together
+from factorgm.kernels.arrays import Floats, Ints
 from factorgm.model.errors import FactorGMError, naming
-from factorgm.model.evidence import Evidence
+from factorgm.model.evidence import Evidence, split_evidence
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.model.results import Marginals
 from factorgm.structure.junction_tree import as_tree
+
+_GAP = -1
 
 
 def marginals_batch(
@@ -23,28 +29,83 @@ def marginals_batch(
     tree = as_tree(model)
     if isinstance(evidence, Mapping) or not isinstance(evidence, Iterable):
         raise FactorGMError("a batch is a list of evidence mappings, or a DataFrame")
-    rows = _frame_rows(evidence, tree.model) if hasattr(evidence, "notna") else list(evidence)
-    results = []
+    rows = _Rows(tree.model, evidence)
+    together = Together.if_it_pays(tree, list(rows.observed), len(rows), memory_limit)
+    results: list[Marginals] = []
     with Progress("queries", len(rows)) as progress:
-        for number, row in enumerate(rows):
-            with naming(f"row {number}"):
-                results.append(marginals(tree, row, memory_limit=memory_limit))
-            progress.advance(1)
+        while (first := len(results)) < len(rows):
+            found = together.marginals(rows.logs(first, together.rows)) if together else [None]
+            for number, posterior in enumerate(found[: len(rows) - first], first):
+                if posterior is None:
+                    with naming(f"row {number}"):
+                        posterior = marginals(tree, rows[number], memory_limit=memory_limit)
+                results.append(posterior)
+            progress.advance(len(results) - first)
     return results
 
 
-def _frame_rows(frame: Any, model: FactorGraph) -> list[Evidence]:
-    if not frame.columns.is_unique:
-        raise FactorGMError("the DataFrame has two columns of one name")
-    rows: list[Any] = [{} for _ in range(len(frame))]
-    for variable, column in frame.items():
-        states = model.variables[model.names[model.number(variable)]]
-        for row, value, is_given in zip(
-            rows, column.tolist(), column.notna().tolist(), strict=True
-        ):
-            if is_given and not (isinstance(value, str) and value == "" and "" not in states):
-                row[variable] = _as_state(value, states)
-    return rows
+class _Rows:
+    """Checked evidence. By variable number: each row's state index, and some rows' likelihoods."""
+
+    def __init__(self, model: FactorGraph, evidence: Any) -> None:
+        self._model = model
+        self.observed: dict[int, Ints] = {}
+        self._likelihoods: dict[int, dict[int, Floats]] = {}
+        rows = evidence if hasattr(evidence, "notna") else list(evidence)
+        self._count = len(rows)
+        if isinstance(rows, list):
+            for number, row in enumerate(rows):
+                self._take([number], row)
+        else:
+            self._take_frame(rows)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, row: int) -> Evidence:
+        names, evidence = self._model.names, {}
+        for variable, indices in self.observed.items():
+            if indices[row] != _GAP:
+                evidence[names[variable]] = self._model.variables[names[variable]][indices[row]]
+        soft = self._likelihoods.get(row, {})
+        return evidence | {names[variable]: np.exp(logs) for variable, logs in soft.items()}
+
+    def logs(self, first: int, count: int) -> list[Floats]:
+        """For each variable, (states, count) log likelihoods. Rows past the end say nothing."""
+        tables = {}
+        for variable, indices in self.observed.items():
+            own, states = indices[first : first + count], np.arange(self._model.sizes[variable])
+            tables[variable] = np.zeros((len(states), count))
+            tables[variable][:, : len(own)][(own != states[:, None]) & (own != _GAP)] = -np.inf
+        for row in range(first, first + count) if self._likelihoods else ():
+            for variable, logs in self._likelihoods.get(row, {}).items():
+                tables[variable][:, row - first] = logs
+        return list(tables.values())
+
+    def _take(self, rows: Any, evidence: Evidence) -> None:
+        with naming(f"row {rows[0]}"):
+            observed, likelihoods = split_evidence(self._model, evidence)
+        for variable in (*observed, *likelihoods):
+            if variable not in self.observed:
+                self.observed[variable] = np.full(self._count, _GAP, np.int32)
+        for variable, state in observed.items():
+            self.observed[variable][rows[0] if len(rows) == 1 else rows] = state
+        for row in rows if likelihoods else ():
+            self._likelihoods.setdefault(int(row), {}).update(likelihoods)
+
+    def _take_frame(self, frame: Any) -> None:
+        if frame.ndim != 2 or not frame.columns.is_unique:
+            raise FactorGMError("the DataFrame needs one column a variable, each with its own name")
+        for variable, column in frame.items():
+            states = self._model.variables[self._model.names[self._model.number(variable)]]
+            try:
+                codes, distinct = column.factorize()
+                groups = [(np.flatnonzero(codes == k), v) for k, v in enumerate(distinct.tolist())]
+            except TypeError:  # it holds likelihood lists
+                groups = [(np.array([k]), column.iloc[k]) for k in np.flatnonzero(column.notna())]
+            for rows, value in groups:
+                if not (isinstance(value, str) and value == "" and "" not in states):
+                    self._take(rows, {variable: _as_state(value, states)})
 
 
 def _as_state(value: Any, states: tuple[Hashable, ...]) -> Any:

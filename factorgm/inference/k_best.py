@@ -22,7 +22,6 @@ from factorgm.kernels.layout import score
 from factorgm.kernels.sweep import MAX_OF_LOGS
 from factorgm.model.errors import ImpossibleEvidenceError, TooLargeError
 from factorgm.model.evidence import Evidence, impossible, log_likelihoods
-from factorgm.model.limits import WORK_LIMIT
 from factorgm.model.results import BestAssignment
 from factorgm.structure.plan import Plan
 
@@ -45,7 +44,7 @@ def k_best(
     answers = _by_search(problem, Budget(effort, None).left)
     if not len(problem.labels):
         plan = problem.plan()
-        if plan.work <= WORK_LIMIT and problem.spare_entries(plan, both_ways=False):
+        if problem.fits(plan, both_ways=False):
             answers = _from_messages(problem, plan, k)
     found = sorted(islice(answers, k), key=lambda best: -best.log_score)
     if k and not found:

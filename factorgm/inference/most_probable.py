@@ -87,7 +87,7 @@ def _solve(problem: Problem, seed: Ints | None, budget: Budget) -> tuple[Ints | 
             path, log_score = best_path(found[0])
             return path[found[1]] if log_score > -np.inf else None, None
         plan = problem.first_plan()
-        if plan.work <= 100_000 + first_try and problem.spare_entries(plan, both_ways=False):
+        if problem.fits(plan, both_ways=False, most_work=100_000 + first_try):
             return _by_elimination(problem, plan), None
 
     search = BranchAndBound(problem.tables, problem.domains, problem.labels)
@@ -101,7 +101,7 @@ def _solve(problem: Problem, seed: Ints | None, budget: Budget) -> tuple[Ints | 
             return search.best_states, None
         plan = problem.plan(plan, most_effort=budget.left / 4)
         most_work = budget.left / 2 + first_try if budget.is_timed else WORK_LIMIT
-        if plan.work <= most_work and problem.spare_entries(plan, both_ways=False):
+        if problem.fits(plan, both_ways=False, most_work=most_work):
             if plan.work > _WORTH_SEARCHING:
                 Anytime(problem, search, budget.share(plan.work / 3), plan.buckets.variable).run(
                     seeded

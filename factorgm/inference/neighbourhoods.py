@@ -69,7 +69,7 @@ class NeighbourhoodSearch:
         part = self._all_but_a_cut() if is_cut else self._problem.with_domains(self._region(binary))
         part.domains = self._shuffled(part.domains)
         plan = min(map(part.plan_for, (self._order, part.order(effort=0))), key=lambda p: p.work)
-        fits = plan.work <= self._most_work and part.spare_entries(plan, both_ways=False) > 0
+        fits = part.fits(plan, both_ways=False, most_work=self._most_work)
         if not is_cut:
             size = self._region_sizes[binary] * (1.1 if fits else 0.8)
             self._region_sizes[binary] = min(max(size, 1.0), len(self._states))

@@ -117,6 +117,10 @@ class Problem:
         """What the memory limit leaves once the plan has its share; zero if that is too much."""
         return max(0.0, self.memory_limit / 8 - plan.entries(both_ways))
 
+    def fits(self, plan: Plan, both_ways: bool, most_work: float = WORK_LIMIT) -> bool:
+        """Whether the plan is within the limits of work and memory."""
+        return plan.work <= most_work and self.spare_entries(plan, both_ways) > 0
+
     def _prune(self) -> None:
         whole = self.domains
         if self.tables.values.min() > -np.inf:

@@ -17,10 +17,7 @@ from factorgm.model.numbers import log
 from factorgm.structure.plan import Plan
 
 _BIG_STEP = 10_000_000  # clique entries from which threads pay off
-_WORTH_KEEPING = (
-    20_000,
-    25_000_000,
-)  # the least work, and the most entries, of a pass kept on a tree
+_LEAST_WORK_KEPT, _MOST_ENTRIES_KEPT = 20_000, 25_000_000  # of a pass that a tree keeps
 _MERGE = {MAX_OF_LOGS: np.maximum, SUM_OF_WEIGHTS: np.add, SUM_OF_LOGS: np.logaddexp}
 
 
@@ -29,10 +26,19 @@ class UnderflowError(Exception):
 
 
 class Propagation:
-    """The tables and messages of one query. Collect first; then distribute or decode."""
+    """The tables and messages of one query. Collect first; then distribute or decode.
+
+    Distributing leaves in each message's place the one that comes back, and likewise for the last
+    ``answered`` of the problem's own tables.
+    """
 
     def __init__(
-        self, problem: Problem, plan: Plan, semiring: int, both_ways: bool = False
+        self,
+        problem: Problem,
+        plan: Plan,
+        semiring: int,
+        both_ways: bool = False,
+        answered: int = 0,
     ) -> None:
         self.problem, self.plan, self.semiring = problem, plan, semiring
         tables, self.steps = len(plan.buckets.entries), len(plan.buckets.variable)
@@ -41,8 +47,10 @@ class Propagation:
             np.empty(int(plan.stored)),
             np.zeros(tables),
             np.empty(tables),
+            tables - self.steps - answered,
         )
-        self._results = self._answer = np.empty(int(plan.scratch(both_ways)))
+        more = plan.buckets.entries[self.store.answered :][:answered].sum() if answered else 0
+        self._results = self._answer = np.empty(int(plan.scratch(both_ways) + more))
         self._work = self._workspace()
         scratch = np.empty(2 * len(problem.domains.sizes), np.int64)
         safe = messages.load(problem.tables, problem.domains, plan.buckets, self.store, scratch)
@@ -65,7 +73,7 @@ class Propagation:
 
     def collect(self, steps: int | None = None) -> "Propagation":
         """Eliminate the variables of so many first steps, or all. Done steps are skipped."""
-        if steps is None and self.plan.work > _WORTH_KEEPING[0]:
+        if steps is None and self.plan.work > _LEAST_WORK_KEPT:
             self._reuse_messages()
         self._run(range(self.steps if steps is None else steps))
         return self
@@ -117,7 +125,7 @@ class Propagation:
         if (
             tree is None
             or not self.problem.follows_tree(self.plan)
-            or tree.plan.stored > _WORTH_KEEPING[1]
+            or tree.plan.stored > _MOST_ENTRIES_KEPT
         ):
             return
         if tree.plan.work > 3 * self.plan.work:  # the evidence touches most of the work

@@ -30,7 +30,7 @@ def map_slices(
     Only variables ``among`` some may be fixed. What cannot be done is refused before any is begun.
     """
     plan = problem.plan()
-    if plan.work <= WORK_LIMIT and problem.spare_entries(plan, both_ways):
+    if problem.fits(plan, both_ways):
         yield query(problem, plan)
         return
     fixed, plan = _choose_cut(problem, plan, both_ways, among)

@@ -35,6 +35,7 @@ class Store(NamedTuple):
     values: Floats
     log_scale: Floats  # what each table was divided by
     log_floor: Floats  # each table's smallest entry above zero; above 0 for a message not yet sent
+    answered: int  # distributing replaces the tables from this one on with what comes back
 
 
 @kernel
@@ -127,7 +128,7 @@ def _list_operands(
     operands[inputs].table, operands[inputs].at = own, store.start[own]
     count, used = inputs + 1, 0
     for table in bucket:
-        if table >= tables:
+        if table >= store.answered:
             operands[count].table, operands[count].at = table, used
             count, used = count + 1, used + int(plan.entries[table])
     operands[count].table, operands[count].at = FIRST_AXIS, used  # the variable's own marginal

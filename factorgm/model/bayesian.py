@@ -17,6 +17,9 @@ def parents_of(variables: Iterable[Hashable], scopes: Sequence[Scope]) -> dict[H
         if tables[variable] != 1:
             raise FactorGMError(f"variable {variable!r} has {tables[variable]} tables, not one")
     parents = {scope[-1]: scope[:-1] for scope in scopes}
+    place = {variable: number for number, variable in enumerate(parents)}
+    if all(place[parent] < place[child] for child, own in parents.items() for parent in own):
+        return parents
     try:
         TopologicalSorter(parents).prepare()
     except CycleError as error:

@@ -181,4 +181,6 @@ def _own_table(scope: Scope, table: ArrayLike, check: Callable[..., Floats]) -> 
         raise FactorGMError(
             f"{what} has shape {array.shape}, but needs one non-empty axis a variable"
         )
-    return read_only(array.copy())
+    own = array.copy()
+    own.setflags(write=False)
+    return own

@@ -228,8 +228,13 @@ class FactorGraph(Drawn):
 
     def _pack(self, factors: list[Factor]) -> Tables:
         scopes = ragged([self._checked_scope(factor) for factor in factors])
-        logs = [factor.log_table.ravel() for factor in factors]
-        return Tables(self.sizes, scopes, starts(map(len, logs)), np.concatenate([[], *logs]))
+        in_logs = [factor.is_in_logs for factor in factors]
+        given = [(f.log_table if f.is_in_logs else f.table).ravel() for f in factors]
+        start, values = starts(map(len, given)), np.concatenate([[], *given])
+        if not all(in_logs):
+            with np.errstate(divide="ignore"):
+                np.log(values, out=values, where=~np.repeat(in_logs, np.diff(start)))
+        return Tables(self.sizes, scopes, start, values)
 
     def _keep(self, tables: Tables) -> None:
         """Kernels expect each variable in some table, so an unused one gets a table of ones."""

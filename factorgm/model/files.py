@@ -7,7 +7,7 @@ import sys
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from factorgm.model.errors import FactorGMError, TooLargeError
@@ -42,16 +42,22 @@ def read_text(path: FilePath) -> str:
     """A UTF-8 file's text, unpacked if its name ends in .gz. "-" is standard input."""
     opener = gzip.open if str(path).lower().endswith(".gz") else open
     try:
-        with io.TextIOWrapper(
-            sys.stdin.buffer if path == "-" else opener(path, "rb"), "utf-8-sig"
-        ) as file:
-            text = file.read(SIZE_LIMIT + 1)
+        with nullcontext(sys.stdin.buffer) if path == "-" else opener(path, "rb") as file:
+            if path != "-" and file.seekable():  # a file past the limit is then never held
+                file.seek(SIZE_LIMIT)
+                _check_size(SIZE_LIMIT + len(file.read(1)), path)
+                file.seek(0)
+            data = file.read(SIZE_LIMIT + 1)
+        _check_size(len(data), path)
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise FactorGMError(f"{path} is not UTF-8 text: save it again in that encoding") from error
     except (OSError, EOFError, zlib.error) as error:
         raise FactorGMError(
             f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
         ) from error
-    if len(text) > SIZE_LIMIT:
+
+
+def _check_size(size: int, path: FilePath) -> None:
+    if size > SIZE_LIMIT:
         raise TooLargeError(f"{path} is too large: the limit is {format_bytes(SIZE_LIMIT)} of text")
-    return text

@@ -11,7 +11,16 @@ WORK_LIMIT = 2e11
 """Clique entries that one pass over a junction tree may visit: some minutes."""
 
 SIZE_LIMIT = 200_000_000
-"""Characters in a file, once it is unpacked."""
+"""Bytes in a file, once it is unpacked."""
+
+ROW_LIMIT, CELL_LIMIT = 1_000_000, 20_000_000
+"""Of a text table."""
+
+ENTRY_LIMIT = 125_000_000
+"""Entries of all the tables that a model file declares."""
+
+FILE_STATE_LIMIT = 5_000_000
+"""States of all the variables that a model file declares."""
 
 STATE_LIMIT = 10_000_000
 """States of one variable."""
@@ -35,6 +44,19 @@ def check_memory(entries: float, memory_limit: float | None, what: str) -> None:
             f"{what} is too large: it needs {format_bytes(8 * entries)} of memory, "
             f"past the memory limit of {format_bytes(allowed)}"
         )
+
+
+def check_declared(entries: float = 0, states: float = 0) -> None:
+    """A file can declare far more than it holds."""
+    for count, limit, what in (
+        (entries, ENTRY_LIMIT, "entries"),
+        (states, FILE_STATE_LIMIT, "states"),
+    ):
+        if count > limit:
+            raise TooLargeError(
+                f"the model is too large for memory: it declares {min(count, 1e300):.3g} {what} "
+                f"or more, and the limit for a file is {limit:,}"
+            )
 
 
 def format_bytes(count: float) -> str:

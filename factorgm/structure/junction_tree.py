@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,8 @@ Order = str | Iterable[Hashable] | None
 
 # A variable in more cliques than this does not offer all their pairs to the spanning tree.
 _MOST_CLIQUES_PAIRED = 16
+# With more cliques than this, the tree is the links of the elimination as they are.
+_MOST_CLIQUES_SPANNED = 1000
 
 
 def junction_tree(model: FactorGraph, order: Order = None) -> JunctionTree:
@@ -109,7 +111,10 @@ class JunctionTree(Drawn):
 
         tree = nx.Graph()
         tree.add_nodes_from(self.cliques)
-        tree.add_edges_from(nx.maximum_spanning_edges(self.clique_graph))
+        if len(self.cliques) <= _MOST_CLIQUES_SPANNED:
+            tree.add_edges_from(nx.maximum_spanning_edges(self.clique_graph))
+        else:
+            tree.add_edges_from(self._edges(self._elimination_tree[1]))
         return nx.freeze(tree)
 
     @cached_property
@@ -132,9 +137,7 @@ class JunctionTree(Drawn):
                 pairs.update(combinations(numbers, 2))
         graph = nx.Graph()
         graph.add_nodes_from(self.cliques)
-        for a, b in sorted(pairs):
-            shared = self._named(cliques[a] & cliques[b])
-            graph.add_edge(self.cliques[a], self.cliques[b], weight=len(shared), separator=shared)
+        graph.add_edges_from(self._edges(sorted(pairs)))
         return nx.freeze(graph)
 
     def __repr__(self) -> str:
@@ -174,6 +177,12 @@ class JunctionTree(Drawn):
                 roots.append(home)
         links += pairwise(roots)
         return cliques, [(min(link), max(link)) for link in links]
+
+    def _edges(self, pairs: Iterable[tuple[int, int]]) -> Iterator[tuple[Scope, Scope, dict]]:
+        numbered, named = self._elimination_tree[0], self.cliques
+        for a, b in pairs:
+            shared = self._named(numbered[a] & numbered[b])
+            yield named[a], named[b], {"weight": len(shared), "separator": shared}
 
     def _named(self, variables: set[int]) -> Scope:
         return tuple(self.model.names[number] for number in sorted(variables))

@@ -63,11 +63,12 @@ def to_pgmpy(model: FactorGraph) -> Any:
     if (constant := merged.pop(frozenset(), None)) is not None and merged:
         merged[next(iter(merged))] *= constant
 
-    network = DiscreteMarkovNetwork()
+    network, factors = DiscreteMarkovNetwork(), []
     network.add_nodes_from(model.variables)
     for factor in merged.values():
         table, scope = factor.weights(), list(factor.variables)
         network.add_edges_from(combinations(scope, 2))
         names = {variable: list(model.variables[variable]) for variable in scope}
-        network.add_factors(DiscreteFactor(scope, table.shape, table.copy(), state_names=names))
+        factors.append(DiscreteFactor(scope, table.shape, table.copy(), state_names=names))
+    network.factors.extend(factors)  # add_factors would go through all the nodes for each
     return network

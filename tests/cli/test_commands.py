@@ -40,7 +40,7 @@ def test_convert_and_info(command, tmp_path):
         (("solve", "absent.bif"), "cannot read absent.bif"),
         (("solve", "model.txt"), "unknown format 'txt'"),
         (("solve", ASIA, "-e", "xray"), "VAR=STATE"),
-        (("solve", ASIA, "-e", "Xray=yes"), "Did you mean 'xray'"),
+        (("solve", ASIA, "-e", "x-ray=yes"), "Did you mean 'xray'"),
         (("solve", ASIA, "-e", "xray=yes", "-e", "xray=no"), "two values"),
         (("solve", ASIA, "-e", "tub=yes", "-e", "either=no"), "impossible"),
         (("marginals", ASIA, "--memory-limit", "lots"), "500MB"),

@@ -61,10 +61,15 @@ def test_joint_and_marginal_map_equal_enumeration():
         check_partial_queries(rng, model, evidence, log_joint(model, evidence))
 
 
+class Unfit(Problem):
+    def fits(self, plan, both_ways):
+        return False
+
+
 @pytest.mark.parametrize("by_search", [False, True])
 def test_k_best_equals_enumeration(by_search, monkeypatch):
     if by_search:
-        monkeypatch.setattr(importlib.import_module("factorgm.inference.k_best"), "WORK_LIMIT", -1)
+        monkeypatch.setattr(importlib.import_module("factorgm.inference.k_best"), "Problem", Unfit)
     for _, model, evidence, logs in possible_models(60 if by_search else 300):
         found = fg.k_best(model, 12, evidence)
         expected = np.sort(logs[logs > -np.inf])[::-1][:12]
@@ -117,7 +122,7 @@ def test_slices_add_up_exactly():
 def test_pruning_reuse_and_threads_change_no_answer(monkeypatch):
     """The thresholds are lowered so that small models take the paths of large ones."""
     monkeypatch.setattr(problem_module, "_WORTH_IMPROVING", -1e9)
-    monkeypatch.setattr(propagation, "_WORTH_KEEPING", (0, 1e9))
+    monkeypatch.setattr(propagation, "_LEAST_WORK_KEPT", 0)
     monkeypatch.setattr(propagation, "_BIG_STEP", 20)
     monkeypatch.setenv("FACTORGM_NUM_THREADS", "3")
     for seed in range(120):

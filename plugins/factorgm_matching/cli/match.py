@@ -45,7 +45,12 @@ def _sigma(text: str) -> float | str:
     type=click.Choice(["points", "segments"]),
     help="What the rows are, if the header does not say.",
 )
-@click.option("--columns", metavar="A,B,...", help="The coordinates, by name or by number from 1.")
+@click.option(
+    "--columns",
+    multiple=True,
+    metavar="A,B,...",
+    help="The coordinates, by name or by number from 1. Give it twice if the files differ.",
+)
 @click.option("--plot", metavar="FILE", help="Draw the match into a PNG, SVG or PDF file.")
 @click.option("-o", "--output", metavar="FILE", help="Save the pairs as CSV, or all as JSON.")
 @json_option
@@ -54,7 +59,7 @@ def match(
     scene: str,
     settings: tuple[tuple[str, Any], ...],
     kind: str | None,
-    columns: str | None,
+    columns: tuple[str, ...],
     plot: str | None,
     output: str | None,
     as_json: bool,
@@ -67,9 +72,15 @@ def match(
     """
     from factorgm_matching.formats.node_sets import read_nodes
 
-    chosen = columns.split(",") if columns else []
-    sets = [read_nodes(path, kind, chosen) for path in (template, scene)]
-    if sets[0].headers != sets[1].headers and sorted(sets[0].headers) == sorted(sets[1].headers):
+    if template == scene == "-" or len(columns) > 2:
+        raise click.UsageError("there are two files: only one can be -, and each has one --columns")
+    chosen = [each.split(",") for each in columns] or [[]]
+    sets = [read_nodes(template, kind, chosen[0]), read_nodes(scene, kind, chosen[-1])]
+    if (
+        not columns
+        and sets[0].headers != sets[1].headers
+        and sorted(sets[0].headers) == sorted(sets[1].headers)
+    ):
         order = [sets[1].headers.index(header) for header in sets[0].headers]
         sets[1] = sets[1]._replace(arg=fm.ARG.from_points(sets[1].arg.coordinates[:, order]))
     result = fm.match(sets[0].arg, sets[1].arg, topology_options=dict(settings), **options)

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -72,7 +71,7 @@ def validate(
             click.echo(f"The smallest failing model is a {report.smallest.model!r}. To rerun it:")
             click.echo(f"  {rerun}")
         click.echo("valid" if report.ok else "NOT VALID")
-    sys.exit(0 if report.ok else 1)
+    click.get_current_context().exit(0 if report.ok else 1)
 
 
 def _save(model: "fg.FactorGraph", evidence: Any) -> str:

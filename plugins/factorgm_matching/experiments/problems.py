@@ -1,16 +1,12 @@
 """Matching problems with known answers."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from factorgm.kernels.arrays import Floats, Ints
-from factorgm.model.errors import FactorGMError, naming
-from factorgm.model.files import FilePath
 from factorgm_matching.arg import ARG
 from factorgm_matching.experiments.design import Setting
-from factorgm_matching.formats.coordinate_tables import read_columns
 
 SIDE = 256  # of the image, in pixels
 
@@ -68,7 +64,7 @@ def _moved(rows: Floats, random: np.random.Generator) -> Floats:
 
 def _from_views(setting: Setting, random: np.random.Generator, first: View, second: View) -> Trial:
     """One segment from each view for some random lines, and other segments to fill the scene."""
-    groups = random.permutation(_shared_groups(first, second))[: setting.template_size]
+    groups = random.permutation(shared_groups(first, second))[: setting.template_size]
     own, partners = (
         np.array([random.choice(np.flatnonzero(view.groups == group)) for group in groups])
         for view in (first, second)
@@ -83,25 +79,5 @@ def _from_views(setting: Setting, random: np.random.Generator, first: View, seco
     )
 
 
-def _shared_groups(first: View, second: View) -> Ints:
+def shared_groups(first: View, second: View) -> Ints:
     return np.intersect1d(first.groups[first.groups >= 0], second.groups)
-
-
-def read_pairs(folder: FilePath) -> dict[str, Views]:
-    """The two views of each pair in a folder's segments.csv, grouped by its matches.csv."""
-    keys, ends = ["pair", "view", "index"], ["x1", "y1", "x2", "y2"]
-    segments = read_columns(Path(folder, "segments.csv"), keys, ends)
-    matches = read_columns(Path(folder, "matches.csv"), [*keys, "group"], [])
-    matches["group"] = matches["group"].factorize()[0]
-    table = segments.merge(matches.drop_duplicates(keys), "left", keys).fillna({"group": -1})
-    pairs = {}
-    for name, rows in table.groupby("pair", sort=False):
-        views = [
-            View(own[ends].to_numpy(float), own["group"].to_numpy(np.int64))
-            for _, own in rows.groupby("view")
-        ]
-        with naming(folder):
-            if len(views) != 2 or not len(_shared_groups(*views)):
-                raise FactorGMError(f"pair {name!r} needs two views, and a group that is in both")
-        pairs[name] = (views[0], views[1])
-    return pairs

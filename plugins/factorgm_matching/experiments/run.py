@@ -21,7 +21,7 @@ from factorgm_matching.experiments.journal import (
     method_fingerprint,
     open_journal,
 )
-from factorgm_matching.experiments.problems import Views, draw_trial, read_pairs
+from factorgm_matching.experiments.problems import Views, draw_trial
 from factorgm_matching.matching import match
 from factorgm_matching.options import with_functions
 from factorgm_matching.workers import run_tasks
@@ -146,6 +146,8 @@ def _real_pairs(design: Design) -> dict[str, Views]:
         return {}
     if design.data is None:
         raise FactorGMError("give the folder that holds segments.csv and matches.csv, as --data")
+    from factorgm_matching.experiments.real_pairs import read_pairs
+
     return read_pairs(design.data)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorgm.formats.delimited import Row, is_comment, is_number, split_rows, usual_width
+from factorgm.formats.cell_numbers import cell_numbers
+from factorgm.formats.delimited import Cells, Row, is_comment, is_number, read_cells, usual_width
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError, unknown_name
 
@@ -14,11 +15,16 @@ SEGMENT_COLUMNS = (
     ("x1", "y1", "x2", "y2"),
     ("x0", "y0", "x1", "y1"),
     ("xstart", "ystart", "xend", "yend"),
+    ("startx", "starty", "endx", "endy"),
 )
 _KNOWN_COLUMNS = (*SEGMENT_COLUMNS, ("x", "y", "z"), ("x", "y"))
-_ID = re.compile(r"|.*id|index|idx|name|label|landmark|no|nr|n|num|number|node|point|unnamed\d*")
-_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_ID = re.compile(
+    r"|(?!.*(centro|gr)id$).*id|index|idx|name|label|landmark|no|nr|n|num|number|node|point|unnamed\d*"
+)
+_UNIT = re.compile(r"[(\[]?(px|pixels?|[kcmµμun]?m|Å|in|deg|degrees|°|rad)[)\]]?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _CHOOSE = "name the coordinates with --columns, such as --columns 2,3"
+_SAMPLE = 200  # rows that show a table's layout
 
 
 class Table(NamedTuple):
@@ -29,55 +35,79 @@ class Table(NamedTuple):
 
 def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
     """``columns`` chooses the coordinates, by name or by number from 1."""
-    rows, separator = split_rows(text)
-    header, body = _header_and_body(rows)
-    names = [_plain(cell) for cell in header]
-    width = len(header) or usual_width(body)
+    header, body = header_and_body(text)
+    names, sample = [plain(cell) for cell in header], body.where(slice(_SAMPLE)).rows()
+    width = len(header) or usual_width(sample)
     known = [] if columns else _known_columns(names)
     if columns:
-        chosen = [_column(each, header, width) for each in columns]
+        chosen = [column_number(each, header, width) for each in columns]
     else:
-        chosen = known or _numeric_columns(names, body, width)
-    for line, cells in body:
-        if _plain(cells[0]) in _SUMMARIES:
-            raise FactorGMError(f"line {line} is a {cells[0]!r} row, not a point: remove it")
-        if len(cells) > width or len(cells) <= max(chosen):
-            raise FactorGMError(f"line {line} has {len(cells)} columns, but the table has {width}")
-    values = _numbers(body, chosen, separator)
+        chosen = known or _numeric_columns(names, sample, width)
+    if len(set(chosen)) < len(chosen):
+        raise FactorGMError("--columns names a column twice")
+    for line, first in zip(body.lines, body.texts[:, 0], strict=True):
+        if _SUMMARY.fullmatch(first):
+            raise FactorGMError(f"line {line} is a {first!r} row, not a point: remove it")
+    widths = body.widths()
+    for row in np.flatnonzero((widths > width) | (widths <= max(chosen))):
+        line = body.lines[row]
+        raise FactorGMError(f"line {line} has {widths[row]} columns, but the table has {width}")
+    values = cell_numbers(body, chosen)
     if not columns and not known:
-        _refuse_hidden_id(values, body, bool(header))
+        refuse_hidden_id(values)
+    if not header and _may_number_the_columns(sample[0], values):
+        raise FactorGMError(
+            f"line {sample[0].line} may be a header or a point: give the file a header such as x,y"
+        )
     return Table(values, tuple(names[k] for k in chosen if header), _ids(names, body, chosen))
 
 
-def _plain(header: str) -> str:
+def plain(header: str) -> str:
     """'X (px)' is 'x', and 'Y_1' is 'y1'."""
     without_unit = re.sub(
-        r"\(.*\)|\[.*\]|[_ ](px|pixels?|mm|cm|m|coord\w*)$", "", header.casefold()
+        r"\(.*\)|\[.*\]|[_ ](px|pixels?|mm|cm|m|coord\w*)$", "", header[:200].casefold()
     )
     return re.sub(r"[\W_]", "", without_unit)
 
 
-def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
+def header_and_body(text: str) -> tuple[list[str], Cells]:
+    """Titles, comments, a row of units and repeats of the header are left out."""
+    table = read_cells(text)
+    is_data = ~table.are_comments()
+    top = _top_row(table.where(is_data.cumsum() <= _SAMPLE).rows())
+    padded = top.cells + [""] * (table.texts.shape[1] - len(top.cells))
+    body = table.where(is_data & (table.lines > top.line) & (table.texts != padded).any(axis=1))
+    if len(body.lines) and all(_UNIT.fullmatch(cell) for cell in body.texts[0] if cell):
+        body = body.where(slice(1, None))
+    if not len(body.lines):
+        raise FactorGMError("there is no row of numbers")
+    is_marked = top.cells[:1] == ["#"] and len(top.cells) > body.widths().max()
+    return top.cells[1:] if is_marked else top.cells, body
+
+
+def _top_row(rows: list[Row]) -> Row:
+    """The header or, if there is none, an empty row just above the data."""
     data = [row for row in rows if not is_comment(row.cells[0]) and any(map(is_number, row.cells))]
     if not data:
         raise FactorGMError("there is no row of numbers")
     width = usual_width(data)
-    named = [row for row in rows if _known_columns([_plain(cell) for cell in row.cells])]
+    named = [row for row in rows if _known_columns([plain(cell) for cell in row.cells])]
     indexed = [row for row in data[:1] if row.cells == ["", *map(str, range(width - 1))]]  # pandas
     if tops := [row for row in named + indexed if row.line < data[-1].line]:
-        top = tops[0]
-    else:
-        first = next(row for row in data if len(row.cells) == width)
-        above = [
-            row for row in rows if row.line < first.line and row not in data[: data.index(first)]
-        ]
-        fitting = [row for row in above if len(row.cells) >= width and not is_comment(row.cells[0])]
-        # Rows above the numbers are a title, unless they start with a number themselves.
-        stray = [row for row in data[: data.index(first)] if is_number(row.cells[0])]
-        top = fitting[-1] if fitting else Row((stray or [first])[0].line - 1, [])
-    header = top.cells[1:] if top.cells[:1] == ["#"] and len(top.cells) > width else top.cells
-    body = [row for row in rows if row.line > top.line and row.cells != top.cells]
-    return header, [row for row in body if not is_comment(row.cells[0])]
+        return next((row for row in tops if not is_comment(row.cells[0])), tops[0])
+    first = next(row for row in data if len(row.cells) == width)
+    early = data[: data.index(first)]
+    above = [row for row in rows if row.line < first.line and row not in early]
+    fitting = [
+        row
+        for row in above
+        if len(row.cells) >= width
+        and not is_comment(row.cells[0])
+        and not all(_UNIT.fullmatch(cell) for cell in row.cells if cell)
+    ]
+    # Rows above the numbers are a title, unless they start with a number themselves.
+    stray = [row for row in early if is_number(row.cells[0])]
+    return fitting[-1] if fitting else Row((stray or [first])[0].line - 1, [])
 
 
 def _known_columns(names: list[str]) -> list[int]:
@@ -89,12 +119,12 @@ def _known_columns(names: list[str]) -> list[int]:
     return []
 
 
-def _numeric_columns(names: list[str], body: list[Row], width: int) -> list[int]:
+def _numeric_columns(names: list[str], sample: list[Row], width: int) -> list[int]:
     numeric = [
         column
         for column in range(width)
-        if 2 * sum(is_number(cell) for row in body for cell in row.cells[column : column + 1])
-        >= len(body)
+        if 2 * sum(is_number(cell) for row in sample for cell in row.cells[column : column + 1])
+        >= len(sample)
         and not (names and _ID.fullmatch(names[column]))
     ]
     if not numeric:
@@ -107,93 +137,39 @@ def _numeric_columns(names: list[str], body: list[Row], width: int) -> list[int]
     return numeric
 
 
-def _column(wanted: str, header: list[str], width: int) -> int:
-    for spell in (str.strip, _plain):
+def column_number(wanted: str, header: list[str], width: int) -> int:
+    for spell in (str.strip, plain):
         if spell(wanted) in (names := [spell(cell) for cell in header]):
             return names.index(spell(wanted))
-    if wanted.strip().isdecimal() and 1 <= int(wanted) <= width:
+    if wanted.strip().isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= width:
         return int(wanted) - 1
     raise unknown_name("column", wanted, header or range(1, width + 1))
 
 
-def _numbers(body: list[Row], chosen: list[int], separator: str) -> Floats:
-    cells = [(row.line, row.cells[column]) for row in body for column in chosen]
-    marks = _decimal_marks([cell for _, cell in cells], separator)
-    values = []
-    for line, cell in cells:
-        try:
-            if not marks.valid.fullmatch(cell) or not np.isfinite(
-                value := float(cell.translate(marks.to_plain))
-            ):
-                raise ValueError
-        except ValueError:
-            raise FactorGMError(f"line {line}: {cell!r} is not a finite number") from None
-        values.append(value)
-    return np.reshape(values, (len(body), len(chosen)))
-
-
-class _Marks(NamedTuple):
-    valid: re.Pattern[str]
-    to_plain: dict[int, str | None]
-
-
-def _marks(decimal: str, thousands: str) -> _Marks:
-    whole = rf"(\d*|[1-9]\d{{0,2}}(\{thousands}\d{{3}})+)"
-    valid = re.compile(rf"[-+−]?{whole}(\{decimal}\d*)?(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
-    return _Marks(valid, str.maketrans({decimal: ".", thousands: None, "−": "-"}))
-
-
-def _decimal_marks(cells: list[str], separator: str) -> _Marks:
-    point, comma = _marks(".", ","), _marks(",", ".")
-    with_commas = [cell for cell in cells if "," in cell]
-    if not with_commas:
-        return point
-    if not all(point.valid.fullmatch(cell) for cell in with_commas):
-        return comma
-    if any("." in cell for cell in cells) and not all(
-        comma.valid.fullmatch(cell) for cell in cells
-    ):
-        return point
-    if separator == ";" and not any("." in cell for cell in cells):
-        return comma
-    raise FactorGMError(
-        f"the comma in {with_commas[0]!r} may mark decimals or thousands: "
-        "save the numbers with a decimal point and no thousands mark"
-    )
-
-
-def _refuse_hidden_id(values: Floats, body: list[Row], has_header: bool) -> None:
+def refuse_hidden_id(values: Floats) -> None:
+    """An id is whole and tells all rows apart; and it counts, rises, or alone is whole."""
     count, width = values.shape
-    for column in {0, width - 1} if width > 2 and count > 2 else ():
-        own, rest = values[:, column], np.delete(values, column, axis=1)
-        counts_rows = own[0] in (0, 1) and (np.diff(own) == 1).all()
-        only_whole = not (own % 1).any() and (rest % 1).any(axis=0).all() and len(set(own)) == count
-        if counts_rows or only_whole:
-            raise FactorGMError(
-                f"the {'last' if column else 'first'} column may be an id: {_CHOOSE}"
-            )
-    numbered = body[0].cells == [str(k) for k in range(width)]
-    if not has_header and numbered and count > 3 and (values[1:] % 1).all():
-        raise FactorGMError(
-            f"line {body[0].line} may be a header or a point: give the file a header such as x,y"
-        )
+    is_whole = ~(values % 1).any(axis=0)
+    for column in np.flatnonzero(is_whole) if width > 2 and count > 1 else ():
+        own = values[:, column]
+        counts, rises = np.ptp(own) == count - 1, count > 5 and (np.diff(own) > 0).all()
+        if len(np.unique(own)) == count and (counts or rises or is_whole.sum() == 1):
+            place = {0: "the first column", width - 1: "the last column"}
+            raise FactorGMError(f"{place.get(column, 'a middle column')} may be an id: {_CHOOSE}")
 
 
-def _ids(names: list[str], body: list[Row], chosen: list[int]) -> list[str] | None:
+def _may_number_the_columns(first: Row, values: Floats) -> bool:
+    is_count = first.cells == [str(k) for k in range(len(first.cells))]
+    return is_count and len(values) > 3 and bool((values[1:] % 1).all())
+
+
+def _ids(names: list[str], body: Cells, chosen: list[int]) -> list[str] | None:
     """The first other column that is named like an id, or holds text, and tells all rows apart."""
-    for column in range(min(len(row.cells) for row in body)):
-        cells = [row.cells[column] for row in body]
-        is_id = (names and _ID.fullmatch(names[column])) or not any(map(is_number, cells))
-        if (
-            column not in chosen
-            and (is_id or (not names and column == 0))
-            and len(set(cells)) == len(cells)
-        ):
+    for column in range(body.widths().min()):
+        if column in chosen:
+            continue
+        cells = body.texts[:, column].tolist()
+        is_id = _ID.fullmatch(names[column]) if names else column == 0
+        if (is_id or not any(map(is_number, cells))) and len(set(cells)) == len(cells):
             return cells
     return None
-
-
-def read_columns(path, texts, numbers):
-    import pandas as pd
-
-    return pd.read_csv(path)

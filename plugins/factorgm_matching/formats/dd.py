@@ -11,7 +11,7 @@ import numpy as np
 import factorgm as fg
 from factorgm.formats.tokens import line_at, parse_numbers
 from factorgm.kernels.arrays import Floats, Ints
-from factorgm.model.limits import check_memory
+from factorgm.model.limits import check_declared
 from factorgm_matching.pairwise import UNMATCHED, pairwise_model
 
 
@@ -26,7 +26,7 @@ def parse(text: str) -> fg.FactorGraph:
             f"the 'p' line promises {counts[0]} assignments and {counts[1]} edges, "
             f"but there are {len(assignments)} and {len(edges)}"
         )
-    check_memory(200 * left, None, f"a problem with {left} nodes")
+    check_declared(states=left + counts[0])
     ids = _indices(assignments[:, 0], counts[0], "an assignment's id")
     assignments = assignments[np.argsort(ids)]
     node = _indices(assignments[:, 1], left, "a left node")
@@ -48,7 +48,7 @@ def parse(text: str) -> fg.FactorGraph:
     keys, table = np.unique(node[a[coupled]] * left + node[b[coupled]], return_inverse=True)
     pairs = np.column_stack(np.divmod(keys, max(left, 1)))
     entries = sizes[pairs].prod(axis=1)
-    check_memory(sizes.sum() + entries.sum(), None, "this problem")
+    check_declared(sizes.sum() + entries.sum())
     start = sizes.sum() + np.cumsum(entries) - entries
 
     values = np.zeros(sizes.sum() + entries.sum())

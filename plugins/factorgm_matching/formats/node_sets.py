@@ -1,16 +1,21 @@
 """Open a file of points, of segments, or a graph."""
 
-import json
 from collections.abc import Sequence
+from tokenize import TokenError
 from typing import NamedTuple
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from factorgm.model.errors import FactorGMError, naming
+from factorgm.model.errors import FactorGMError, TooLargeError, naming
 from factorgm.model.files import extension, read_text
+from factorgm.model.limits import CELL_LIMIT, ROW_LIMIT
 from factorgm_matching.arg import ARG
-from factorgm_matching.formats.coordinate_tables import SEGMENT_COLUMNS, Table, parse_table
+from factorgm_matching.formats.coordinate_tables import (
+    SEGMENT_COLUMNS,
+    Table,
+    column_number,
+    parse_table,
+)
 
 
 class NodeSet(NamedTuple):
@@ -25,9 +30,15 @@ def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) 
     text = "" if suffix == "npy" else read_text(path)
     with naming(path):
         if suffix in ("graphml", "json"):
-            arg = _parse_graph(text, suffix)
+            from factorgm_matching.formats.graphs import parse_graphml, parse_node_link
+
+            if columns or kind:
+                raise FactorGMError("it is a graph: --columns and --kind are for tables")
+            arg = ARG.from_networkx(
+                (parse_graphml if suffix == "graphml" else parse_node_link)(text)
+            )
             return NodeSet(arg, [str(name) for name in arg.names])
-        table = _load_array(path) if suffix == "npy" else parse_table(text, columns)
+        table = _load_array(path, columns) if suffix == "npy" else parse_table(text, columns)
         is_segments = table.headers in SEGMENT_COLUMNS or table.values.shape[1:] == (2, 2)
         if kind is None and not is_segments and table.values.shape[1:] == (4,):
             raise FactorGMError(
@@ -42,41 +53,13 @@ def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) 
         return NodeSet(build(table.values, "its table"), table.ids, table.headers)
 
 
-def _load_array(path: str) -> Table:
+def _load_array(path: str, columns: Sequence[str]) -> Table:
     try:
-        return Table(np.lib.format.open_memmap(path, mode="r"), (), None)
-    except (OSError, ValueError, EOFError, SyntaxError) as error:
+        array: np.ndarray = np.lib.format.open_memmap(path, mode="r")
+    except (OSError, ValueError, EOFError, SyntaxError, TypeError, TokenError) as error:
         raise FactorGMError(f"cannot be read as a NumPy array of numbers: {error}") from None
-
-
-def _parse_graph(text: str, suffix: str) -> ARG:
-    import networkx as nx
-
-    try:
-        if suffix == "graphml":
-            if "<!ENTITY" in text:
-                raise FactorGMError("XML entities are not supported")
-            graph = nx.parse_graphml(text)
-            for owner, data in (("node", graph.nodes.values()), ("edge", graph.edges.values())):
-                for own in data:
-                    own.pop(
-                        "id", None
-                    )  # networkx keeps an edge's XML id as if it were an attribute
-                    own.update(graph.graph.get(f"{owner}_default", {}) | own)
-        else:
-            data = json.loads(text)
-            graph = nx.node_link_graph(
-                data, multigraph=False, edges="links" if "links" in data else "edges"
-            )
-    except (
-        nx.NetworkXError,
-        ParseError,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
-        name = "GraphML" if suffix == "graphml" else "a node-link graph"
-        raise FactorGMError(f"cannot be read as {name}: {type(error).__name__}: {error}") from None
-    return ARG.from_networkx(graph)
+    if array.size > CELL_LIMIT or array.shape[:1] > (ROW_LIMIT,):
+        raise TooLargeError(f"the limits are {ROW_LIMIT:,} rows and {CELL_LIMIT:,} numbers")
+    if columns and array.ndim == 2:
+        array = array[:, [column_number(each, [], array.shape[1]) for each in columns]]
+    return Table(array, (), None)

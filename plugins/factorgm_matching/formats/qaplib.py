@@ -4,7 +4,7 @@ import numpy as np
 
 import factorgm as fg
 from factorgm.formats.tokens import parse_numbers
-from factorgm.model.limits import check_memory
+from factorgm.model.limits import check_declared
 from factorgm_matching.pairwise import pairwise_model
 
 
@@ -19,7 +19,7 @@ def parse(text: str) -> fg.FactorGraph:
         )
     flow, distance = numbers[1:].reshape(2, size, size)
     i, j = np.nonzero(np.triu((flow != 0) | (flow.T != 0), 1))
-    check_memory(3 * len(i) * size**2, None, f"a problem of size {size}")
+    check_declared(len(i) * size**2)
     costs = flow[i, j, None, None] * distance + flow[j, i, None, None] * distance.T
     costs[:, range(size), range(size)] = costs.max(axis=(1, 2), initial=0)[:, None]  # never used
     unary = np.outer(np.diag(flow), np.diag(distance))

@@ -61,7 +61,9 @@ class Spread:
         count, size = self.points.shape
         if count < 12:
             return 0
-        apart = distances(self.points[:: 1 + count // 1000], self.points)
-        nearest = np.sort(np.where(apart > 0, apart, 2 * apart.max()), axis=1)[:, :6]
+        apart = distances(self.points[:: 1 + count // 250], self.points)
+        apart[apart == 0] = 2 * apart.max()
+        apart.partition(5, axis=1)
+        nearest = apart[:, :6]
         growth = np.log(nearest[:, -1:] / nearest[:, :-1]).mean()
         return max(0, math.floor(size - 1 / max(growth, 1e-9) + 0.3)) if size <= 3 else 0

@@ -1,0 +1,46 @@
+"""GraphML and node-link JSON, through networkx."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import networkx as nx
+
+from factorgm.formats.xml_tree import parse_xml
+from factorgm.model.errors import FactorGMError
+
+
+def parse_graphml(text: str) -> nx.Graph:
+    has_id_data = "id" in parse_xml(text, "graphml").xpath("key[not(@for='node')]/@attr.name")
+    with _reading("GraphML"), warnings.catch_warnings(action="ignore"):  # it warns of no types
+        graph = nx.parse_graphml(text.lstrip())
+        for owner, data in (("node", graph.nodes.values()), ("edge", graph.edges.values())):
+            for own in data:
+                if owner == "edge" and not has_id_data:  # networkx keeps the XML id as if it were
+                    own.pop("id", None)
+                own.update(graph.graph.get(f"{owner}_default", {}) | own)
+    return graph
+
+
+def parse_node_link(text: str) -> nx.Graph:
+    with _reading("a node-link graph"):
+        data = json.loads(text)
+        edges = "links" if "links" in data else "edges"
+        graph = nx.node_link_graph(data | {"multigraph": False}, edges=edges)
+    if len(graph) != len(data["nodes"]):
+        raise FactorGMError("a node is listed twice, or an edge names one that is not listed")
+    if graph.number_of_edges() < len(data[edges]):
+        raise FactorGMError("an edge is listed twice: merge parallel edges first")
+    if data.get("multigraph"):  # that gives each edge a key, which is no attribute
+        for own in graph.edges.values():
+            own.pop("key", None)
+    return graph
+
+
+@contextmanager
+def _reading(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # networkx does not check its input, so any kind may come
+        raise FactorGMError(f"cannot be read as {kind}: {type(error).__name__}: {error}") from None
