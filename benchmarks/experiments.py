@@ -32,6 +32,5 @@ if __name__ == "__main__":
         quick, full = seconds(*words, "--quick", "-j", 2), seconds(*words, "-j", 2, keep=True)
         harness.row(f"`{words[0]}`", f"{quick:.1f} s", f"{full / 60:.1f} min")
     one, two = (seconds("tr04-04", "--trials", 100, "-j", workers) for workers in (1, 2))
-    print(
-        f"\n100 trials of `tr04-04` take {one:.0f} s on one worker and {two:.0f} s on two: {one / two:.2f}x."
-    )
+    print(f"\n100 trials of `tr04-04` take {one:.0f} s on one worker", end=" ")
+    print(f"and {two:.0f} s on two: {one / two:.2f}x.")

@@ -16,13 +16,13 @@ def measure(name, size):
     job = JOBS[name][1](size)
     if isinstance(job, list):
         program = f"from factorgm.cli.main import main; main({job}, standalone_mode=False)"
-        runs = [harness.timed(harness.peak_memory, program, ".") for _ in range(3)]
-        print(json.dumps([runs[0][0], min(runs[1][0], runs[2][0]), runs[2][1][0]]))
+        runs = [harness.timed(harness.peak_memory, program, ".") for _ in range(2)]
+        print(json.dumps([runs[0][0], runs[1][0], runs[1][1][0]]))
         return
     before = harness.reset_peak()
     first = harness.timed(job)[0]
     added = harness.own_peak() - before
-    repeats = [harness.timed(job)[0] for _ in range(5 if first < 1 else 1)]
+    repeats = [harness.timed(job)[0] for _ in range(5 if first < 0.5 else 1)]
     print(json.dumps([first, min(repeats), added]))
 
 
@@ -41,10 +41,7 @@ elif __name__ == "__main__":
     harness.header("job", "size", "first", "repeat", "at 10x: first", "repeat", "growth", "memory")
     for name, (size, _) in JOBS.items():
         if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
-            try:
-                usual, large = in_a_new_process(name, size), in_a_new_process(name, 10 * size)
-                seconds = map(harness.ms, [*usual[:2], *large[:2]])
-                growth = harness.times(large[1] / usual[1])
-                harness.row(name, f"{size:,}", *seconds, growth, f"{large[2] / 1e6:,.0f} MB")
-            except Exception as e:
-                print(name, type(e))
+            usual, large = in_a_new_process(name, size), in_a_new_process(name, 10 * size)
+            seconds = map(harness.ms, [*usual[:2], *large[:2]])
+            growth = harness.times(large[1] / usual[1])
+            harness.row(name, f"{size:,}", *seconds, growth, f"{large[2] / 1e6:,.0f} MB")

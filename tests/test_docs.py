@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 from environments import new_environment
 
+import factorgm as fg
+import factorgm_matching as fm
+
 ROOT = Path(__file__).parents[1]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text("utf-8")
@@ -74,3 +77,13 @@ def test_importing_loads_no_heavy_library():
     program = "import sys, factorgm, factorgm_matching\n"
     program += "print({'numba', 'pgmpy', 'networkx'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_the_manual_builds_strictly_and_has_every_public_name(tmp_path):
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    run = subprocess.run(build, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    reference = (tmp_path / "api.html").read_text("utf-8")
+    assert [
+        n for n in fg.__all__ + fm.__all__ if not re.search(rf'id="[\w.]+\.{n}"', reference)
+    ] == []

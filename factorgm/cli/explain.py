@@ -8,7 +8,7 @@ import click
 
 import factorgm as fg
 from factorgm.cli.evidence import evidence_options, given_evidence
-from factorgm.cli.output import json_option
+from factorgm.cli.output import json_option, keep_inputs
 
 
 @click.command()
@@ -59,8 +59,7 @@ def explain(
         raise fg.FactorGMError("give either a MODEL or an --example, such as --example asia")
     for output in outputs:
         format_of(output)
-        if path and Path(output).resolve() == Path(path).resolve():
-            raise fg.FactorGMError(f"{output} is the model: save the lesson under another name")
+    keep_inputs([path, evidence_file], outputs)
     model = fg.read(path) if path is not None else fg.example(example or "")
     given = {key: value for key, value in options.items() if value is not None}
     given.setdefault("title", f"Junction tree: {example or Path(path or '').name.split('.')[0]}")

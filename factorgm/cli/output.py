@@ -4,7 +4,10 @@ import csv
 import io
 import json
 import math
+import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import click
@@ -50,6 +53,15 @@ def as_json_text(record: dict[str, Any]) -> str:
         k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in record.items()
     }
     return json.dumps(finite)
+
+
+def keep_inputs(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+    """Refuse to save a result in the place of a file that it was made from."""
+    for source, target in product(filter(None, inputs), filter(None, outputs)):
+        with suppress(OSError, ValueError):  # one of them does not exist
+            if not os.path.samefile(source, target):
+                continue
+            raise click.UsageError(f"{target} is an input: save the result under another name")
 
 
 def save(path: str, record: dict[str, Any], rows: Iterable[Sequence[Any]]) -> None:

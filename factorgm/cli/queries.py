@@ -8,7 +8,14 @@ import click
 
 import factorgm as fg
 from factorgm.cli.evidence import evidence_options, given_evidence
-from factorgm.cli.output import as_json_text, json_option, print_table, save, score_line
+from factorgm.cli.output import (
+    as_json_text,
+    json_option,
+    keep_inputs,
+    print_table,
+    save,
+    score_line,
+)
 
 
 def _bytes(text: str) -> float:
@@ -43,6 +50,7 @@ def solve(
     **limits: Any,
 ) -> None:
     """Find the most probable assignment."""
+    keep_inputs([path, evidence_file], [output])
     model = fg.read(path)
     best = fg.most_probable(model, given_evidence(model, observations, evidence_file), **limits)
     rows = [[str(variable), str(state)] for variable, state in best.assignment.items()]
@@ -68,6 +76,7 @@ def marginals(
     **limits: Any,
 ) -> None:
     """Find every variable's posterior, and log Z."""
+    keep_inputs([path, evidence_file], [output])
     model = fg.read(path)
     posterior = fg.marginals(model, given_evidence(model, observations, evidence_file), **limits)
     record = {

@@ -19,17 +19,21 @@ def read_evidence(path: FilePath, model: FactorGraph) -> dict[Hashable, Any]:
     """Open UAI evidence, a JSON object of states and likelihood lists, or a table of states."""
     text = read_text(path)
     with naming(path):
-        if extension(path) == "evid" or re.fullmatch(r"(?:[\d\s]++|#.*+)*+", text):
-            return uai.parse_evidence(text, model)
-        if extension(path) != "json" and not text.lstrip().startswith(("{", "[")):
-            return _parse_table(text, model)
-        try:
-            pairs = json.loads(text, object_pairs_hook=tuple)
-        except (ValueError, RecursionError) as error:
-            raise FactorGMError(f"not valid JSON: {error}") from None
-        if not isinstance(pairs, tuple):
-            raise FactorGMError('expected one JSON object, such as {"rain": "yes"}')
-        return spelled_evidence(pairs, model)
+        return parse_evidence(text, model, extension(path))
+
+
+def parse_evidence(text: str, model: FactorGraph, suffix: str = "") -> dict[Hashable, Any]:
+    if suffix == "evid" or re.fullmatch(r"(?:[\d\s]++|#.*+)*+", text):
+        return uai.parse_evidence(text, model)
+    if suffix != "json" and not text.lstrip().startswith(("{", "[")):
+        return _parse_table(text, model)
+    try:
+        pairs = json.loads(text, object_pairs_hook=tuple)
+    except (ValueError, RecursionError) as error:
+        raise FactorGMError(f"not valid JSON: {error}") from None
+    if not isinstance(pairs, tuple):
+        raise FactorGMError('expected one JSON object, such as {"rain": "yes"}')
+    return spelled_evidence(pairs, model)
 
 
 def spelled_evidence(pairs: Iterable[tuple[str, Any]], model: FactorGraph) -> dict[Hashable, Any]:

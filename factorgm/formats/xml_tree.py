@@ -8,9 +8,11 @@ from lxml import etree
 
 from factorgm.formats.tokens import about, on_line, parse_numbers
 from factorgm.kernels.arrays import Floats
-from factorgm.model.errors import FactorGMError
+from factorgm.model.errors import FactorGMError, TooLargeError
 
 Element = Any
+
+_MOST_NESTED = 256
 
 
 def parse_xml(text: str, root_tag: str) -> Element:
@@ -21,7 +23,7 @@ def parse_xml(text: str, root_tag: str) -> Element:
         encoding="utf-8",
         resolve_entities=False,
         no_network=True,
-        huge_tree=True,
+        huge_tree=True,  # a table may be longer than libxml2's 10 MB
         remove_comments=True,
         remove_pis=True,
     )
@@ -31,6 +33,8 @@ def parse_xml(text: str, root_tag: str) -> Element:
             element.tag = element.tag.rpartition("}")[2].lower()
     except (etree.XMLSyntaxError, ValueError) as error:
         raise FactorGMError(f"not well-formed XML: {error}") from None
+    if root.xpath("boolean(" + "/*" * (_MOST_NESTED + 1) + ")"):
+        raise TooLargeError(f"the XML is nested more than {_MOST_NESTED} levels deep")
     if root.tag != root_tag:
         raise FactorGMError(f"expected <{root_tag}> at the top, but found <{root.tag}>")
     return root

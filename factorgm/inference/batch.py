@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from factorgm.inference.engine.problem import ModelOrTree
+from factorgm.inference.engine.progress import Progress
+from factorgm.inference.engine.together import Together
 from factorgm.inference.marginals import marginals
-from factorgm.inference.problem import ModelOrTree
-from factorgm.inference.progress import Progress
-from factorgm.inference.together import Together
 from factorgm.kernels.arrays import Floats, Ints
 from factorgm.model.errors import FactorGMError, naming
 from factorgm.model.evidence import Evidence, split_evidence

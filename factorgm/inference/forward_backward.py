@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from factorgm.inference.chain import Chain, chain_from_arrays, no_path
+from factorgm.inference.engine.chain import Chain, chain_from_arrays, no_path
 from factorgm.kernels import forward_backward as kernels
 from factorgm.kernels.arrays import Floats, read_only
 from factorgm.model.numbers import log_sum_exp

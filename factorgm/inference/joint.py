@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from factorgm.inference.partial import asking_for
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
-from factorgm.inference.slices import map_slices
+from factorgm.inference.engine.partial import asking_for
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
+from factorgm.inference.engine.slices import map_slices
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
 from factorgm.model.evidence import Evidence, impossible

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from factorgm.inference.budget import Budget, whole_number
+from factorgm.inference.engine.budget import Budget, whole_number
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
 from factorgm.inference.most_probable import most_probable
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
 from factorgm.kernels.arrays import Ints
 from factorgm.kernels.layout import score
 from factorgm.kernels.sweep import MAX_OF_LOGS

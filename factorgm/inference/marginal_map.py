@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from factorgm.inference.partial import asking_for
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
-from factorgm.inference.slices import map_slices
+from factorgm.inference.engine.partial import asking_for
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
+from factorgm.inference.engine.slices import map_slices
 from factorgm.kernels.arrays import Ints
 from factorgm.model.evidence import Evidence, impossible
 from factorgm.model.results import BestAssignment
@@ -40,4 +40,4 @@ def _sum_then_maximise(problem: Problem, plan: Plan) -> tuple[float, Ints]:
     summed = len(plan.buckets.variable) - len(problem.late)
     propagation = Propagation.summed(problem, plan, steps=summed)
     propagation.turn_to_maxima()
-    return propagation.collect(propagation.steps).log_total, propagation.best_states(summed)
+    return propagation.collect_first(propagation.steps).log_total, propagation.best_states(summed)

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from factorgm.inference.chain import chain_from_problem
+from factorgm.inference.engine.chain import chain_from_problem
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
+from factorgm.inference.engine.slices import map_slices
 from factorgm.inference.forward_backward import chain_marginals
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
-from factorgm.inference.slices import map_slices
 from factorgm.kernels.arrays import Floats
 from factorgm.model.evidence import Evidence, impossible
 from factorgm.model.results import Marginals

@@ -4,9 +4,9 @@ from functools import reduce
 
 import numpy as np
 
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
-from factorgm.inference.slices import map_slices
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
+from factorgm.inference.engine.slices import map_slices
 from factorgm.kernels.arrays import Floats
 from factorgm.kernels.sweep import MAX_OF_LOGS
 from factorgm.model.evidence import Evidence, impossible

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from factorgm.inference.anytime import Anytime
-from factorgm.inference.budget import Budget
-from factorgm.inference.chain import chain_from_problem
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
-from factorgm.inference.search import BranchAndBound
+from factorgm.inference.engine.budget import Budget
+from factorgm.inference.engine.chain import chain_from_problem
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
+from factorgm.inference.searches.anytime import Anytime
+from factorgm.inference.searches.branch_and_bound import BranchAndBound
 from factorgm.inference.viterbi import best_path
 from factorgm.kernels.arrays import WORK_SLICE, Ints
 from factorgm.kernels.layout import score

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from factorgm.inference.budget import whole_number
-from factorgm.inference.problem import ModelOrTree, Problem
-from factorgm.inference.propagation import Propagation
-from factorgm.inference.slices import map_slices
+from factorgm.inference.engine.budget import whole_number
+from factorgm.inference.engine.problem import ModelOrTree, Problem
+from factorgm.inference.engine.propagation import Propagation
+from factorgm.inference.engine.slices import map_slices
 from factorgm.kernels.arrays import WORK_SLICE
 from factorgm.kernels.decoding import draw
 from factorgm.model.errors import FactorGMError

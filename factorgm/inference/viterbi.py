@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from factorgm.inference.chain import Chain, chain_from_arrays, no_path
+from factorgm.inference.engine.chain import Chain, chain_from_arrays, no_path
 from factorgm.kernels.arrays import Floats, Ints
 from factorgm.kernels.viterbi import decode_few_states, extend_paths, trace_path
 from factorgm.model.results import BestPath

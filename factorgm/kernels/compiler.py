@@ -1,7 +1,9 @@
 """How kernels are compiled: once, cached on disk, with a line that says so."""
 
 import gc
+import hashlib
 import logging
+import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -53,11 +55,36 @@ class _CompileWatcher(event.Listener):
             gc.enable()
 
 
+class _KernelFiles(caching.IndexDataCacheFile):
+    """Each compiled kernel lies under a name made from its signature and source.
+
+    numba numbers these files in an index. Two processes that compile different signatures at once
+    can then take the same number, and a later one would run the wrong code.
+    """
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # missing or damaged
+            return self._load_data(self._name(key))
+
+    def save(self, key: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only time
+            self._save_data(self._name(key), data)
+
+    def _name(self, key: Any) -> str:
+        digest = hashlib.sha256(repr((key, self._source_stamp, self._version)).encode()).digest()
+        return self._data_name(int.from_bytes(digest[:8]))
+
+
 class _QuickCache(caching.FunctionCache):
     """numba's disk cache, less its loading of the whole compiler, which takes half a second.
 
     That step is there to start the allocator, which kernels do not use.
     """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _KernelFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         return self._load_overload(signature, context)

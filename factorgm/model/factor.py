@@ -129,6 +129,11 @@ class Factor(Drawn):
         rest = tuple(variable for variable in self.variables if variable not in states)
         return Factor._trusted(rest, self.log_table[tuple(index)])
 
+    def __reduce__(self) -> tuple[Callable[..., Factor], tuple[Scope, Floats]]:
+        if self._table is None:
+            return Factor.from_log, (self.variables, self.log_table)
+        return Factor, (self.variables, self._table)
+
     def __repr__(self) -> str:
         return f"Factor({list(self.variables)}, shape={self.shape})"
 

@@ -47,7 +47,9 @@ def read_text(path: FilePath) -> str:
                 file.seek(SIZE_LIMIT)
                 _check_size(SIZE_LIMIT + len(file.read(1)), path)
                 file.seek(0)
-            data = file.read(SIZE_LIMIT + 1)
+                data = file.read()
+            else:
+                data = file.read(SIZE_LIMIT + 1)
         _check_size(len(data), path)
         return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:

@@ -12,6 +12,11 @@ def inert(cell: Any) -> Any:
     )
 
 
-def printable(cell: str) -> str:
-    """Keep a terminal from obeying control characters in a name."""
-    return cell if cell.isprintable() else repr(cell)[1:-1]
+def printable(name: object) -> str:
+    """Control characters are spelled out: XML forbids them, and a terminal obeys them."""
+    text = str(name)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )

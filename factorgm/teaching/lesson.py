@@ -10,6 +10,7 @@ from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.evidence import Evidence
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.model.files import FilePath, replacing
+from factorgm.model.text import printable
 from factorgm.structure.junction_tree import JunctionTree, Order, junction_tree
 from factorgm.teaching.drawing.canvas import Canvas
 from factorgm.teaching.drawing.figures import draw_graph, draw_tree, draw_trellis
@@ -22,7 +23,7 @@ from factorgm.teaching.record import record
 from factorgm.teaching.steps import Step
 from factorgm.teaching.text import render_text
 from factorgm.teaching.trace import Kind, Trace
-from factorgm.teaching.wording import counted, printable
+from factorgm.teaching.wording import counted
 
 FORMATS = ("html", "htm", "txt", "tex", "svg", "json")
 

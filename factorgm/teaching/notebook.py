@@ -10,10 +10,11 @@ from factorgm.model import results
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor import Factor
 from factorgm.model.factor_graph import FactorGraph
+from factorgm.model.text import printable
 from factorgm.structure.junction_tree import JunctionTree
 from factorgm.teaching.export import factor_sheet, to_svg
 from factorgm.teaching.limits import MOST_STATES, ROWS
-from factorgm.teaching.wording import clique_name, printable, weight
+from factorgm.teaching.wording import clique_name, weight
 
 _MOST_COLUMNS = 20
 _MOST_CLIQUES = 12

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from factorgm.inference.chain import Chain
+from factorgm.inference.engine.chain import Chain
 from factorgm.inference.hugin import Calibration, Message, Placement, backtrack, hugin
 from factorgm.inference.viterbi import back_pointers, best_path, best_scores
 from factorgm.kernels.arrays import Floats, read_only

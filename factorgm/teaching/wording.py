@@ -4,12 +4,9 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 
+from factorgm.model.text import printable
+
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-
-
-def printable(name: object) -> str:
-    """Control characters are spelled out: XML forbids them, and a terminal obeys them."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(name))
 
 
 def labels(names: Sequence[Hashable]) -> list[str]:

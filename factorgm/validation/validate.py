@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from factorgm.inference.budget import whole_number
+from factorgm.inference.engine.budget import whole_number
 from factorgm.model.errors import TooLargeError
 from factorgm.model.evidence import Evidence
 from factorgm.model.factor_graph import FactorGraph

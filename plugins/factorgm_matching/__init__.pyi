@@ -1,9 +1,9 @@
-from .arg import ARG as ARG
 from .batch import match_many as match_many
 from .experiments.run import run_experiment as run_experiment
+from .geometry.transform import Transform as Transform
+from .inputs.arg import ARG as ARG
 from .matching import match as match
 from .matching import match_points as match_points
 from .matching import match_segments as match_segments
-from .result import Match as Match
-from .transform import Transform as Transform
+from .results.match import Match as Match
 from .validation.validate import validate_topology as validate_topology

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from factorgm.model.errors import FactorGMError
-from factorgm_matching.arg import ARG
-from factorgm_matching.attributes import widths
-from factorgm_matching.attributes.judge import ModelJudge
-from factorgm_matching.attributes.model import AttributeModel
-from factorgm_matching.options import Options
-from factorgm_matching.points.alignment import Alignment
-from factorgm_matching.points.judge import PointJudge
-from factorgm_matching.points.translate import translate_points
-from factorgm_matching.relaxation import relax
-from factorgm_matching.result import Match
-from factorgm_matching.segments.alignment import find_segment_poses
-from factorgm_matching.segments.judge import SegmentJudge
-from factorgm_matching.segments.model import SegmentModel
-from factorgm_matching.translation import Solution, Translation
+from factorgm_matching.inputs.arg import ARG
+from factorgm_matching.inputs.options import Options
+from factorgm_matching.models import widths
+from factorgm_matching.models.attributes import AttributeModel
+from factorgm_matching.models.point_choice import translate_points
+from factorgm_matching.models.relaxation import relax
+from factorgm_matching.models.segments import SegmentModel
+from factorgm_matching.models.translation import Solution, Translation
+from factorgm_matching.poses.points import Alignment
+from factorgm_matching.poses.segments import find_segment_poses
+from factorgm_matching.results.match import Match
+from factorgm_matching.results.model_judge import ModelJudge
+from factorgm_matching.results.point_judge import PointJudge
+from factorgm_matching.results.segment_judge import SegmentJudge
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -15,7 +15,7 @@ import numpy as np
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
 from factorgm.topology import Pairs
-from factorgm_matching.coordinates import distances
+from factorgm_matching.geometry.coordinates import distances
 from factorgm_matching.kernels.cloud import wide_simplex
 
 if TYPE_CHECKING:

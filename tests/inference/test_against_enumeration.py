@@ -5,8 +5,8 @@ import pytest
 from random_models import random_model
 
 import factorgm as fg
-from factorgm.inference.problem import Problem
-from factorgm.inference.search import BranchAndBound
+from factorgm.inference.engine.problem import Problem
+from factorgm.inference.searches.branch_and_bound import BranchAndBound
 from factorgm.validation.enumeration import enumerate_answers, log_joint
 
 ORDERS = [None, "min-fill", "weighted-min-fill", "min-degree", "mcs"]

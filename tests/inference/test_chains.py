@@ -5,7 +5,7 @@ from random_models import pairwise_model, random_table
 from scipy.special import logsumexp
 
 import factorgm as fg
-from factorgm.inference import problem
+from factorgm.inference.engine import problem
 
 
 def textbook(unary, transition):

@@ -9,12 +9,12 @@ from scipy.special import logsumexp
 from scipy.stats import chisquare
 
 import factorgm as fg
-from factorgm.inference import problem as problem_module
-from factorgm.inference import propagation
-from factorgm.inference.anytime import Anytime
-from factorgm.inference.budget import Budget
-from factorgm.inference.problem import Problem
-from factorgm.inference.search import BranchAndBound
+from factorgm.inference.engine import problem as problem_module
+from factorgm.inference.engine import propagation
+from factorgm.inference.engine.budget import Budget
+from factorgm.inference.engine.problem import Problem
+from factorgm.inference.searches.anytime import Anytime
+from factorgm.inference.searches.branch_and_bound import BranchAndBound
 from factorgm.validation.enumeration import log_joint
 
 

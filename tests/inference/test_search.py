@@ -11,10 +11,10 @@ from random_models import pairwise_model, random_evidence, random_table
 from scipy.optimize import linear_sum_assignment
 
 import factorgm as fg
-from factorgm.inference.anytime import Anytime
-from factorgm.inference.budget import Budget
-from factorgm.inference.problem import Problem
-from factorgm.inference.search import BranchAndBound
+from factorgm.inference.engine.budget import Budget
+from factorgm.inference.engine.problem import Problem
+from factorgm.inference.searches.anytime import Anytime
+from factorgm.inference.searches.branch_and_bound import BranchAndBound
 from factorgm.validation.enumeration import log_joint
 
 

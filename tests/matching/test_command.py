@@ -8,6 +8,7 @@ from scenarios import cmu, synthetic
 
 from factorgm import FactorGMError
 from factorgm_matching.formats.coordinate_tables import parse_table
+from factorgm_matching.formats.node_sets import parse_nodes
 
 POINTS = [[1.5, 2], [30, -4.25], [5, 6], [7, 1200]]
 
@@ -64,6 +65,32 @@ def test_segments_and_graphs(command, tmp_path):
     assert json.loads(result.stdout)["pairs"] == {"b": "b", "c": "c", "d": "d"}
 
 
+def test_columns_for_each_file_and_an_input_is_never_replaced(command, files, tmp_path):
+    template, _, trial = files
+    np.save(scene := tmp_path / "wide.npy", np.column_stack([range(20), trial.scene]))
+    words = "match", template, scene, "--columns", "x,y", "--columns", "2,3"
+    assert json.loads(command(*words, "--json").stdout)["mapping"] == [
+        k if k >= 0 else None for k in trial.truth
+    ]
+    before = template.read_text()
+    assert "is an input" in command(*words, "-o", template).stderr
+    assert template.read_text() == before
+
+
+def test_graph_files_keep_what_is_an_attribute_and_drop_what_is_not():
+    graph = nx.MultiGraph([("a", "b")])
+    nx.set_node_attributes(graph, "C", "id")
+    for suffix, text in (
+        ("graphml", "\n".join(nx.generate_graphml(graph))),
+        ("json", json.dumps(nx.node_link_data(graph, name="id", edges="edges"))),
+    ):
+        arg = parse_nodes(text, suffix).arg
+        assert (list(arg.nodes), list(arg.edges)) == (["id"] * (suffix == "graphml"), [])
+    twice = {"nodes": [{"id": 0}, {"id": 1}], "edges": [{"source": 0, "target": 1}] * 2}
+    with pytest.raises(FactorGMError, match="listed twice"):
+        parse_nodes(json.dumps(twice), "json")
+
+
 def test_bad_input_exits_2_and_loses_nothing(command, files, tmp_path):
     template, scene, _ = files
     (kept := tmp_path / "kept.nope").write_text("old")
@@ -91,6 +118,8 @@ def test_bad_input_exits_2_and_loses_nothing(command, files, tmp_path):
         'id,Y (px),note,X (px)\n1,"2","a, b","1.5"\n2,-4.25,,30\n3,6,,5\n4,"1,200",,7\n',
         "east\tnorth\t\n1.5\t2\t\n30\t-4.25\t\n5\t6\t\n7\t1200\t\n",
         "A, 1.5, 2\nB, 30, -4.25\nC, 5, 6\nD, 7, 1200\n",
+        'x,y,note\n1.5,2,"two\nlines, 3,4"\n# an odd, "quote\n30,-4.25\n5,6\n7,1200\n',
+        "Name;X;Y\n;[mm];[mm]\na;1,5;2\nb;30;-4,25\nName;X;Y\nc;5;6\nd;7;1200\n",
         ",0,1\n0,1.5,2\n1,30,-4.25\n2,5,6\n3,7,1200\n",
     ],
 )
@@ -102,6 +131,10 @@ def test_tables_as_people_save_them(text):
     ("text", "message"),
     [
         ("1,5,6\n2,3,9\n3,8,1", "first column may be an id.*--columns"),
+        ("101,5,6\n102,3,9\n103,8,1", "first column may be an id"),
+        ("5,2,6\n30,3,9\n8,1,1", "middle column may be an id"),
+        ('x,y,note\n1,2,"a\nb"\n3,x', "line 4: 'x'"),
+        ('x,y\n1,"2\n3,4', "quoted cell does not end"),
         ("ra,dec,mag\n1,2,3\n4,5,6", "not clear which"),
         ("x,y\n1,2\n3,\n5,6", "line 3"),
         ("1..5,2\n3,4\n5,6", "line 1: '1..5'"),

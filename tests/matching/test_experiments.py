@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,7 @@ name = "$mine^$"
 topology = "mine.py:chain"
 """
 CHAIN = "def chain(template):\n    return [(v, v + 1) for v in range(len(template) - 1)]\n"
+run = partial(fm.run_experiment, trusted=True)
 
 
 @pytest.fixture
@@ -55,7 +57,8 @@ def numbers(folder):
 
 
 def test_the_tables_hold_what_the_matcher_gives(design, command):
-    assert command("experiment", design, "-j", 1).exit_code == 0
+    assert "would run the code in" in command("experiment", design).stderr
+    assert command("experiment", design, "--trusted", "-j", 1).exit_code == 0
     setting, papers = Setting("points", 6, 12, 12.0), {"invariance": "isometry", "sigma": 5}
     papers |= {"one_to_one": False, "allow_unmatched": False, "topology": "spdp"}
     trials = [draw_trial(setting, np.random.default_rng([0, k]), None) for k in range(6)]
@@ -76,14 +79,14 @@ def test_the_tables_hold_what_the_matcher_gives(design, command):
 def test_any_workers_give_the_same_numbers(design):
     distributed = pytest.importorskip("distributed")
     pairs = [synthetic(8, 20, 2)(np.random.default_rng(seed))[:2] for seed in range(6)]
-    fm.run_experiment(design, "one", n_jobs=1)
-    fm.run_experiment(design, "two", n_jobs=2)
+    run(design, "one", n_jobs=1)
+    run(design, "two", n_jobs=2)
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with (
         distributed.LocalCluster(host="127.0.0.1", **settings) as cluster,
         cluster.get_client() as client,
     ):
-        fm.run_experiment(design, "dask", dask=cluster.scheduler_address)
+        run(design, "dask", dask=cluster.scheduler_address)
         matches = fm.match_many(pairs * 10, dask=client, topology="study/mine.py:chain")
         used = client.run(lambda: "factorgm_matching.matching" in sys.modules)
         assert list(used.values()) == [True, True]
@@ -109,22 +112,32 @@ def test_a_killed_run_resumes_and_keeps_its_finished_trials(design):
         "        time.sleep(600)\n"
     ) + CHAIN.splitlines()[1]
     Path("study/mine.py").write_text(stall)
-    words = [sys.executable, "-m", "factorgm", "experiment", design, "-o", "out", "-j", "1"]
+    words = [
+        sys.executable,
+        "-m",
+        "factorgm",
+        "experiment",
+        design,
+        "-o",
+        "out",
+        "-j1",
+        "--trusted",
+    ]
     with subprocess.Popen(words, env=os.environ | {"STALL": "1"}) as process:
         while len(before := finished()) < 10 and process.poll() is None:
             time.sleep(0.1)
         process.kill()
     assert process.returncode == -signal.SIGKILL
-    fm.run_experiment(design, "out", n_jobs=1)
-    fm.run_experiment(design, "whole", n_jobs=1)
+    run(design, "out", n_jobs=1)
+    run(design, "whole", n_jobs=1)
     assert before < finished()  # with their times, so they were not run again
     assert numbers("out").equals(numbers("whole"))
 
 
 def test_an_edited_plug_in_is_run_again_and_no_other(design):
-    before = fm.run_experiment(design, "out", n_jobs=1)
+    before = run(design, "out", n_jobs=1)
     Path("study/mine.py").write_text("def chain(template):\n    return [(0, 1)]\n")
-    after = fm.run_experiment(design, "out", n_jobs=1)
+    after = run(design, "out", n_jobs=1)
     assert after["seconds"][0] == before["seconds"][0]
     assert after["accuracy"][1] < before["accuracy"][1]
 
@@ -163,4 +176,4 @@ def test_the_real_pairs(tmp_path):
 def test_a_faulty_design_is_named(design, old, new, words):
     design.write_text(DESIGN.replace(old, new))
     with pytest.raises(fg.FactorGMError, match=words):
-        fm.run_experiment(design, "out", n_jobs=1)
+        run(design, "out", n_jobs=1)

@@ -10,8 +10,8 @@ from scipy.special import logsumexp
 
 import factorgm as fg
 import factorgm_matching as fm
-from factorgm_matching.relaxation import label_probabilities
-from factorgm_matching.segments.features import pair_features
+from factorgm_matching.geometry.segment_features import pair_features
+from factorgm_matching.models.relaxation import label_probabilities
 from factorgm_matching.topologies import three_tree
 
 PAPERS = {"invariance": "isometry", "one_to_one": False, "allow_unmatched": False}

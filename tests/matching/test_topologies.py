@@ -89,3 +89,11 @@ def test_match_many_gives_the_same_for_any_number_of_workers():
         assert [match.mapping.tolist() for match in fm.match_many(pairs, n_jobs=n_jobs)] == expected
     with pytest.raises(fg.FactorGMError, match="pair 1: the scene has shape"):
         fm.match_many([pairs[0], (POINTS, [1, 2])])
+
+
+def test_match_many_does_not_take_segments_for_points():
+    lines = np.random.default_rng(0).uniform(0, 99, (9, 4))
+    pairs = [(lines[[4, 2, 7, 0]][:, [2, 3, 0, 1]], lines)]
+    assert fm.match_many(pairs, kind="segments")[0].mapping.tolist() == [4, 2, 7, 0]
+    with pytest.raises(fg.FactorGMError, match="give kind="):
+        fm.match_many(pairs)

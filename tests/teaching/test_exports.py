@@ -98,7 +98,7 @@ def test_the_command_takes_a_file_and_an_order(command, tmp_path):
         ("--example asia --order tub,lung", "leaves out"),
         ("--example asia -e lung=yes -e either=no -o a.html", "impossible"),
         ("--example asia --figure trellis -o a.svg", "unknown figure 'trellis'"),
-        ("model.json -o model.json", "is the model"),
+        ("model.json -o model.json", "is an input"),
     ],
 )
 def test_bad_commands_exit_2_and_write_nothing(command, tmp_path, monkeypatch, words, cause):

@@ -13,7 +13,7 @@ from random_models import pairwise_model, random_model
 
 import factorgm as fg
 import factorgm_matching as fm
-from factorgm_matching.attributes.model import AttributeModel
+from factorgm_matching.models.attributes import AttributeModel
 from factorgm_matching.validation.rigidity import Rigidity, rigidity
 
 ASIA = Path(__file__).parents[2] / "examples" / "asia.bif"

@@ -20,6 +20,7 @@ from factorgm.cli.output import print_table
 @click.option("--similarity", "similarities", multiple=True, help="Add one, likewise.")
 @click.option("--only", multiple=True, metavar="METHOD", help="Of its methods, keep just these.")
 @click.option("--data", metavar="FOLDER", help="The real pairs: segments.csv and matches.csv.")
+@click.option("--trusted", is_flag=True, help="Run the Python files that the TOML file names.")
 @click.option("--fresh", is_flag=True, help="Run finished trials again.")
 @click.option("-j", "--jobs", "n_jobs", default=-1, help="Worker processes. [default: all cores]")
 @click.option("--dask", metavar="ADDRESS", help="Run on the cluster of this Dask scheduler.")

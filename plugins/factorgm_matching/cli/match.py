@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import factorgm_matching as fm
-from factorgm.cli.output import as_json_text, json_option, print_table, save, score_line
+from factorgm.cli.output import (
+    as_json_text,
+    json_option,
+    keep_inputs,
+    print_table,
+    save,
+    score_line,
+)
 from factorgm_matching.cli.options import topology_option
 
 if TYPE_CHECKING:
@@ -74,6 +81,7 @@ def match(
 
     if template == scene == "-" or len(columns) > 2:
         raise click.UsageError("there are two files: only one can be -, and each has one --columns")
+    keep_inputs([template, scene], [output, plot])
     chosen = [each.split(",") for each in columns] or [[]]
     sets = [read_nodes(template, kind, chosen[0]), read_nodes(scene, kind, chosen[-1])]
     if (

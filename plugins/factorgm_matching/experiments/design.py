@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from factorgm import registry
 from factorgm.model.errors import FactorGMError, naming, unknown_name
 from factorgm.model.files import FilePath, read_text
-from factorgm_matching.options import Options
+from factorgm_matching.inputs.options import Options
 
 BUILT_IN = {
     path.name.removesuffix(".toml"): path
@@ -84,6 +84,10 @@ class Method(_Part):
     name: str = Field(min_length=1)
     shared: bool = True
 
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_extra if self.model_extra is not None else {}
+
 
 class Design(_Part):
     title: str = ""
@@ -106,7 +110,7 @@ class Design(_Part):
     def variants(self) -> list[Variant]:
         variants = []
         for method in self.methods:
-            options = (self.shared if method.shared else {}) | (method.model_extra or {})
+            options = (self.shared if method.shared else {}) | method.options
             with naming(f"method {method.name!r}"):
                 for name, choices in options.items():
                     if isinstance(choices, list) and (
@@ -122,29 +126,40 @@ class Design(_Part):
         return variants
 
 
-def read_design(source: FilePath, changes: dict[str, Any]) -> dict[str, Any]:
-    """A built-in experiment or a file, not yet checked. Its paths start from its own folder."""
+def read_design(source: FilePath, trusted: bool) -> Design:
+    """A built-in experiment or a file. A file's paths start from its own folder."""
     if str(source).lower() in BUILT_IN:
-        return tomllib.loads(BUILT_IN[str(source).lower()].read_text("utf-8")) | changes
+        return parse_design(BUILT_IN[str(source).lower()].read_text("utf-8"))
     if not Path(source).suffix:
         raise unknown_name("experiment", str(source), [*BUILT_IN, "FILE.toml"])
-    try:
-        table, folder = tomllib.loads(read_text(source)), Path(source).parent
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FactorGMError(f"{source} is not valid TOML: {error}") from None
-    design = checked(table, source)
+    text, folder = read_text(source), Path(source).parent
+    with naming(source):
+        design = parse_design(text)
 
     def anchored(kind: str, choice: Any) -> Any:
         if isinstance(choice, list):
             return [anchored(kind, each) for each in choice]
+        if registry.is_in_file(kind, choice) and not trusted:
+            raise FactorGMError(
+                f"{source} would run the code in {choice!r}: allow that with --trusted"
+            )
         return str(folder / choice) if registry.is_in_file(kind, choice) else choice
 
-    for options in (table.get("shared", {}), *table["methods"]):
+    for options in (design.shared, *(method.options for method in design.methods)):
         options.update({kind: anchored(kind, choice) for kind, choice in options.items()})
-    return table | {"data": design.data and str(folder / design.data)} | changes
+    design.data = design.data and str(folder / design.data)
+    return design
 
 
-def checked(table: dict[str, Any], source: FilePath) -> Design:
+def parse_design(text: str) -> Design:
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FactorGMError(f"not valid TOML: {error}") from None
+    return checked(table)
+
+
+def checked(table: dict[str, Any]) -> Design:
     try:
         return Design.model_validate(table)
     except ValidationError as error:
@@ -152,7 +167,7 @@ def checked(table: dict[str, Any], source: FilePath) -> Design:
         fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[0])
         where = ".".join(str(part) for part in fault["loc"][:3])
         message = fault["msg"].removeprefix("Value error, ").replace("Extra inputs", "Unknown keys")
-        raise FactorGMError(f"{source}: {where and where + ': '}{message}") from None
+        raise FactorGMError(f"{where and where + ': '}{message}") from None
 
 
 def short_name(choice: str) -> str:

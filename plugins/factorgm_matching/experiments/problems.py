@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from factorgm.kernels.arrays import Floats, Ints
-from factorgm_matching.arg import ARG
 from factorgm_matching.experiments.design import Setting
+from factorgm_matching.inputs.arg import ARG
 
 SIDE = 256  # of the image, in pixels
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from joblib import delayed
 
-from factorgm.inference.progress import Progress
+from factorgm.inference.engine.progress import Progress
 from factorgm.model.errors import FactorGMError, naming, unknown_name
 from factorgm.model.files import FilePath
 from factorgm_matching.experiments.design import Design, Setting, checked, read_design, short_name
@@ -22,8 +22,8 @@ from factorgm_matching.experiments.journal import (
     open_journal,
 )
 from factorgm_matching.experiments.problems import Views, draw_trial
+from factorgm_matching.inputs.options import with_functions
 from factorgm_matching.matching import match
-from factorgm_matching.options import with_functions
 from factorgm_matching.workers import run_tasks
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def run_experiment(
     similarities: Sequence[str] = (),
     only: Sequence[str] = (),
     data: FilePath | None = None,
+    trusted: bool = False,
     fresh: bool = False,
     n_jobs: int | None = -1,
     dask: Any = None,
@@ -60,12 +61,14 @@ def run_experiment(
         The names of the file's methods to keep.
     data
         The folder of the real pairs.
+    trusted
+        Whether the TOML file may name plug-ins as ``FILE.py:function``, which runs those files.
     n_jobs, dask
         As for ``match_many``. They change no number but the times.
     """
+    table = _joined(read_design(source, trusted).model_dump(), topologies, similarities, only)
     changes = {"trials": trials, "data": data and str(data)}
-    table = read_design(source, {key: own for key, own in changes.items() if own is not None})
-    design = checked(_joined(table, topologies, similarities, only), source)
+    design = checked(table | {key: own for key, own in changes.items() if own is not None})
     if quick and trials is None:
         design.trials = min(design.trials, design.quick_trials)
     with naming(source):

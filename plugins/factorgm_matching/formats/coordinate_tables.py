@@ -10,17 +10,8 @@ from factorgm.formats.cell_numbers import cell_numbers
 from factorgm.formats.delimited import Cells, Row, is_comment, is_number, read_cells, usual_width
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError, unknown_name
+from factorgm_matching.geometry.columns import is_id, known_columns, plain
 
-SEGMENT_COLUMNS = (
-    ("x1", "y1", "x2", "y2"),
-    ("x0", "y0", "x1", "y1"),
-    ("xstart", "ystart", "xend", "yend"),
-    ("startx", "starty", "endx", "endy"),
-)
-_KNOWN_COLUMNS = (*SEGMENT_COLUMNS, ("x", "y", "z"), ("x", "y"))
-_ID = re.compile(
-    r"|(?!.*(centro|gr)id$).*id|index|idx|name|label|landmark|no|nr|n|num|number|node|point|unnamed\d*"
-)
 _UNIT = re.compile(r"[(\[]?(px|pixels?|[kcmµμun]?m|Å|in|deg|degrees|°|rad)[)\]]?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _CHOOSE = "name the coordinates with --columns, such as --columns 2,3"
@@ -38,7 +29,7 @@ def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
     header, body = header_and_body(text)
     names, sample = [plain(cell) for cell in header], body.where(slice(_SAMPLE)).rows()
     width = len(header) or usual_width(sample)
-    known = [] if columns else _known_columns(names)
+    known = [] if columns else known_columns(names)
     if columns:
         chosen = [column_number(each, header, width) for each in columns]
     else:
@@ -62,14 +53,6 @@ def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
     return Table(values, tuple(names[k] for k in chosen if header), _ids(names, body, chosen))
 
 
-def plain(header: str) -> str:
-    """'X (px)' is 'x', and 'Y_1' is 'y1'."""
-    without_unit = re.sub(
-        r"\(.*\)|\[.*\]|[_ ](px|pixels?|mm|cm|m|coord\w*)$", "", header[:200].casefold()
-    )
-    return re.sub(r"[\W_]", "", without_unit)
-
-
 def header_and_body(text: str) -> tuple[list[str], Cells]:
     """Titles, comments, a row of units and repeats of the header are left out."""
     table = read_cells(text)
@@ -91,7 +74,7 @@ def _top_row(rows: list[Row]) -> Row:
     if not data:
         raise FactorGMError("there is no row of numbers")
     width = usual_width(data)
-    named = [row for row in rows if _known_columns([plain(cell) for cell in row.cells])]
+    named = [row for row in rows if known_columns([plain(cell) for cell in row.cells])]
     indexed = [row for row in data[:1] if row.cells == ["", *map(str, range(width - 1))]]  # pandas
     if tops := [row for row in named + indexed if row.line < data[-1].line]:
         return next((row for row in tops if not is_comment(row.cells[0])), tops[0])
@@ -110,22 +93,13 @@ def _top_row(rows: list[Row]) -> Row:
     return fitting[-1] if fitting else Row((stray or [first])[0].line - 1, [])
 
 
-def _known_columns(names: list[str]) -> list[int]:
-    for known in _KNOWN_COLUMNS:
-        if set(known) <= set(names):
-            if repeated := [name for name in known if names.count(name) > 1]:
-                raise FactorGMError(f"two columns are named {repeated[0]!r}")
-            return [names.index(name) for name in known]
-    return []
-
-
 def _numeric_columns(names: list[str], sample: list[Row], width: int) -> list[int]:
     numeric = [
         column
         for column in range(width)
         if 2 * sum(is_number(cell) for row in sample for cell in row.cells[column : column + 1])
         >= len(sample)
-        and not (names and _ID.fullmatch(names[column]))
+        and not (names and is_id(names[column]))
     ]
     if not numeric:
         raise FactorGMError("no column holds coordinates")
@@ -169,7 +143,7 @@ def _ids(names: list[str], body: Cells, chosen: list[int]) -> list[str] | None:
         if column in chosen:
             continue
         cells = body.texts[:, column].tolist()
-        is_id = _ID.fullmatch(names[column]) if names else column == 0
-        if (is_id or not any(map(is_number, cells))) and len(set(cells)) == len(cells):
+        is_named_so = is_id(names[column]) if names else column == 0
+        if (is_named_so or not any(map(is_number, cells))) and len(set(cells)) == len(cells):
             return cells
     return None

@@ -12,7 +12,8 @@ import factorgm as fg
 from factorgm.formats.tokens import line_at, parse_numbers
 from factorgm.kernels.arrays import Floats, Ints
 from factorgm.model.limits import check_declared
-from factorgm_matching.pairwise import UNMATCHED, pairwise_model
+from factorgm_matching.inputs.arg import UNMATCHED
+from factorgm_matching.models.pairwise import pairwise_model
 
 
 def parse(text: str) -> fg.FactorGraph:

@@ -9,13 +9,13 @@ import numpy as np
 from factorgm.model.errors import FactorGMError, TooLargeError, naming
 from factorgm.model.files import extension, read_text
 from factorgm.model.limits import CELL_LIMIT, ROW_LIMIT
-from factorgm_matching.arg import ARG
 from factorgm_matching.formats.coordinate_tables import (
-    SEGMENT_COLUMNS,
     Table,
     column_number,
     parse_table,
 )
+from factorgm_matching.geometry.columns import SEGMENT_COLUMNS
+from factorgm_matching.inputs.arg import ARG
 
 
 class NodeSet(NamedTuple):
@@ -26,31 +26,37 @@ class NodeSet(NamedTuple):
 
 def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) -> NodeSet:
     """``kind`` is "points" or "segments", for a table that does not show which."""
-    suffix = extension(path)
-    text = "" if suffix == "npy" else read_text(path)
+    if (suffix := extension(path)) == "npy":
+        with naming(path):
+            return _from_table(_load_array(path, columns), kind)
+    text = read_text(path)
     with naming(path):
-        if suffix in ("graphml", "json"):
-            from factorgm_matching.formats.graphs import parse_graphml, parse_node_link
+        return parse_nodes(text, suffix, kind, columns)
 
-            if columns or kind:
-                raise FactorGMError("it is a graph: --columns and --kind are for tables")
-            arg = ARG.from_networkx(
-                (parse_graphml if suffix == "graphml" else parse_node_link)(text)
-            )
-            return NodeSet(arg, [str(name) for name in arg.names])
-        table = _load_array(path, columns) if suffix == "npy" else parse_table(text, columns)
-        is_segments = table.headers in SEGMENT_COLUMNS or table.values.shape[1:] == (2, 2)
-        if kind is None and not is_segments and table.values.shape[1:] == (4,):
-            raise FactorGMError(
-                "four columns may be segments or points in four dimensions: "
-                "say which with --kind segments or --kind points"
-            )
-        build = (
-            ARG.from_segments
-            if kind == "segments" or (kind is None and is_segments)
-            else ARG.from_points
+
+def parse_nodes(
+    text: str, suffix: str, kind: str | None = None, columns: Sequence[str] = ()
+) -> NodeSet:
+    if suffix not in ("graphml", "json"):
+        return _from_table(parse_table(text, columns), kind)
+    from factorgm_matching.formats.graphs import parse_graphml, parse_node_link
+
+    if columns or kind:
+        raise FactorGMError("it is a graph: --columns and --kind are for tables")
+    arg = ARG.from_networkx((parse_graphml if suffix == "graphml" else parse_node_link)(text))
+    return NodeSet(arg, [str(name) for name in arg.names])
+
+
+def _from_table(table: Table, kind: str | None) -> NodeSet:
+    if kind is None and (table.headers in SEGMENT_COLUMNS or table.values.shape[1:] == (2, 2)):
+        kind = "segments"
+    if kind is None and table.values.shape[1:] == (4,):
+        raise FactorGMError(
+            "four columns may be segments or points in four dimensions: "
+            "say which with --kind segments or --kind points"
         )
-        return NodeSet(build(table.values, "its table"), table.ids, table.headers)
+    build = ARG.from_segments if kind == "segments" else ARG.from_points
+    return NodeSet(build(table.values, "its table"), table.ids, table.headers)
 
 
 def _load_array(path: str, columns: Sequence[str]) -> Table:

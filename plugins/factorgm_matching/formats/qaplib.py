@@ -5,7 +5,7 @@ import numpy as np
 import factorgm as fg
 from factorgm.formats.tokens import parse_numbers
 from factorgm.model.limits import check_declared
-from factorgm_matching.pairwise import pairwise_model
+from factorgm_matching.models.pairwise import pairwise_model
 
 
 def parse(text: str) -> fg.FactorGraph:

@@ -9,7 +9,7 @@ import numpy as np
 
 import factorgm as fg
 from factorgm import registry
-from factorgm.inference.budget import whole_number
+from factorgm.inference.engine.budget import whole_number
 from factorgm.kernels.arrays import Floats, Ints, ragged
 from factorgm.model.errors import unknown_name
 from factorgm.model.limits import MEMORY_LIMIT, WORK_LIMIT, format_bytes
@@ -20,9 +20,9 @@ from factorgm.validation.enumeration import log_joint
 from factorgm.validation.instances import with_random_evidence
 from factorgm.validation.report import TOLERANCE, Check, Instance, ValidationReport, verdict
 from factorgm.validation.validate import check_instances
-from factorgm_matching.arg import ARG
+from factorgm_matching.inputs.arg import ARG
+from factorgm_matching.inputs.options import PAPERS
 from factorgm_matching.matching import match
-from factorgm_matching.options import PAPERS
 from factorgm_matching.similarities import Similarity
 from factorgm_matching.validation.rigidity import Rigidity, rigidity
 

@@ -1,0 +1,1 @@
+"""What the queries share: from evidence and a plan to compiled passes."""

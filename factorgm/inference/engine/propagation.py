@@ -1,0 +1,238 @@
+"""Run a plan on the compiled path."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+
+from factorgm.inference.engine.problem import Problem
+from factorgm.inference.engine.progress import Progress
+from factorgm.inference.engine.threads import thread_count
+from factorgm.kernels import decoding, messages
+from factorgm.kernels.arrays import WORK_SLICE, Floats, Ints
+from factorgm.kernels.messages import CLEAR, FINISH, SWEEP, WHOLE, Store
+from factorgm.kernels.sweep import MAX_OF_LOGS, SUM_OF_LOGS, SUM_OF_WEIGHTS, Workspace, workspace
+from factorgm.model.numbers import log
+from factorgm.structure.plan import Plan
+
+_BIG_STEP = 10_000_000  # clique entries from which threads pay off
+_LEAST_WORK_KEPT, _MOST_ENTRIES_KEPT = 20_000, 25_000_000  # of a pass that a tree keeps
+_MERGE = {MAX_OF_LOGS: np.maximum, SUM_OF_WEIGHTS: np.add, SUM_OF_LOGS: np.logaddexp}
+
+
+class UnderflowError(Exception):
+    """Weights could lose an entry that matters, so the pass must be redone in logs."""
+
+
+class Propagation:
+    """The tables and messages of one query. Collect first; then distribute or decode.
+
+    Distributing leaves in each message's place the one that comes back, and likewise for the last
+    ``answered`` of the problem's own tables.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        plan: Plan,
+        semiring: int,
+        both_ways: bool = False,
+        answered: int = 0,
+    ) -> None:
+        self.problem, self.plan, self.semiring = problem, plan, semiring
+        tables, self.steps = len(plan.buckets.entries), len(plan.buckets.variable)
+        self.store = Store(
+            np.empty(tables + 1, np.int64),
+            np.empty(int(plan.stored)),
+            np.zeros(tables),
+            np.empty(tables),
+            tables - self.steps - answered,
+        )
+        more = plan.buckets.entries[self.store.answered :][:answered].sum() if answered else 0
+        self._results = self._answer = np.empty(int(plan.scratch(both_ways) + more))
+        self._work = self._workspace()
+        scratch = np.empty(2 * len(problem.domains.sizes), np.int64)
+        safe = messages.load(problem.tables, problem.domains, plan.buckets, self.store, scratch)
+        if semiring == SUM_OF_WEIGHTS:
+            if not safe:
+                raise UnderflowError
+            logs = self.store.values[: self.store.start[tables - self.steps]]
+            np.exp(logs, out=logs)
+
+    @classmethod
+    def summed(
+        cls, problem: Problem, plan: Plan, both_ways: bool = False, steps: int | None = None
+    ) -> "Propagation":
+        """With its sums collected: in plain weights, or in logs if those could underflow."""
+
+        def collected(semiring: int) -> "Propagation":
+            fresh = cls(problem, plan, semiring, both_ways)
+            return fresh.collect() if steps is None else fresh.collect_first(steps)
+
+        try:
+            return collected(SUM_OF_WEIGHTS)
+        except UnderflowError:
+            pass  # leaving the handler frees the first attempt's memory
+        return collected(SUM_OF_LOGS)
+
+    def collect(self) -> "Propagation":
+        """Eliminate every variable, with the help of the messages that the tree keeps."""
+        if self.plan.work > _LEAST_WORK_KEPT:
+            self._reuse_messages()
+        return self.collect_first(self.steps)
+
+    def collect_first(self, steps: int) -> "Propagation":
+        """Eliminate the variables of so many steps. Those that are done are skipped."""
+        self._run(range(steps))
+        return self
+
+    @property
+    def log_total(self) -> float:
+        """Once all is collected: log Z, or the best log score."""
+        return float(self.store.log_scale.sum())
+
+    def distribute(self) -> Floats:
+        """Every state's probability, or how far its best score lies below the best of all."""
+        self._answer = np.zeros(len(self.problem.domains.states))
+        if self.semiring == MAX_OF_LOGS:
+            self._answer[:] = -np.inf
+        self._run(range(self.steps - 1, -1, -1))
+        return self._answer
+
+    def turn_to_maxima(self) -> None:
+        """Put the tables so far in logs, as decoding and any further steps need them."""
+        if self.semiring == SUM_OF_WEIGHTS:
+            sent = self.store.values[: self.store.start[(self.store.log_floor < 1).sum()]]
+            for piece in np.array_split(sent, 1 + len(sent) // 100_000):
+                piece[:] = log(piece)
+        self.semiring = MAX_OF_LOGS
+
+    def best_states(self, first_step: int = 0) -> Ints:
+        places, regrets = (
+            np.zeros(len(self.problem.domains.sizes), np.int64),
+            np.empty(len(self.problem.domains.states)),
+        )
+        self.trace_back((first_step, self.steps), places, regrets)
+        return self.problem.states(places)
+
+    def trace_back(self, steps: tuple[int, int], places: Ints, regrets: Floats) -> None:
+        decoding.trace_back(
+            self.plan.buckets, self.store, steps, self.problem.domains.start, places, regrets
+        )
+
+    def table(self, number: int) -> Floats:
+        return self.store.values[self.store.start[number] : self.store.start[number + 1]]
+
+    def write_clique(self, step: int, target: Floats) -> None:
+        """The product of one bucket's tables, with the step's variable as the slowest axis."""
+        self._call(range(step, step + 1), CLEAR | SWEEP | WHOLE, results=target)
+
+    def _reuse_messages(self) -> None:
+        """A tree that is used again keeps its messages without evidence, if they are not large."""
+        tree = self.problem.tree
+        if (
+            tree is None
+            or not self.problem.follows_tree(self.plan)
+            or tree.plan.stored > _MOST_ENTRIES_KEPT
+        ):
+            return
+        if tree.plan.work > 3 * self.plan.work:  # the evidence touches most of the work
+            return
+        if self.semiring not in tree.messages:
+            tree.messages[self.semiring] = None
+            return
+        if tree.messages[self.semiring] is None:
+            whole = Problem(tree, None)
+            try:
+                tree.messages[self.semiring] = (
+                    Propagation(whole, tree.plan, self.semiring).collect_first(self.steps).store
+                )
+            except UnderflowError:
+                tree.messages[self.semiring] = ()
+        if earlier := tree.messages[self.semiring]:
+            same = np.empty(len(self.plan.buckets.entries), np.int64)
+            messages.reuse(self.plan.buckets, self.store, tree.plan.buckets, earlier, same)
+
+    def _run(self, steps: range) -> None:
+        """Run steps in calls that are short enough for Ctrl-C to be noticed."""
+        if self.plan.work <= 2 * _BIG_STEP:
+            self._call(steps)
+            return
+        buckets, threads = self.plan.buckets, thread_count()
+        work = (buckets.entries[-self.steps :] * buckets.sizes[buckets.variable])[list(steps)]
+        is_big = work > (_BIG_STEP if threads > 1 else WORK_SLICE)
+        is_cut = (
+            is_big
+            | np.append(False, is_big[:-1])
+            | (np.diff(work.cumsum() // WORK_SLICE, prepend=-1) > 0)
+        )
+        cuts = [*np.flatnonzero(is_cut).tolist(), len(steps)]
+        with Progress("collecting" if steps.step > 0 else "distributing", work.sum()) as progress:
+            for first, last in pairwise(cuts):
+                if is_big[first]:
+                    self._run_in_parts(steps[first:last], work[first], threads, progress)
+                else:
+                    self._call(steps[first:last])
+                    progress.advance(work[first:last].sum())
+
+    def _run_in_parts(self, step: range, work: float, threads: int, progress: Progress) -> None:
+        """Each thread sweeps parts of the clique into results of its own; then they are merged."""
+        used = self._call(step, 0)
+        if used == 0:  # it was reused
+            return
+        # Each further thread costs memory, and a pass to clear and one to merge its results.
+        threads = min(
+            threads, 1 + int(min(self.problem.spare_entries(self.plan), work / 6) // used)
+        )
+        parts = threads * math.ceil(work / (threads * WORK_SLICE))
+        results = [self._results[:used], *(np.empty(used) for _ in range(threads - 1))]
+        spaces = [self._work, *(self._workspace() for _ in range(threads - 1))]
+
+        def sweep(part: int) -> None:
+            phases, thread = SWEEP | (CLEAR if part < threads else 0), part % threads
+            self._call(step, phases, (part, parts), results[thread], spaces[thread])
+
+        def merge(thread: int) -> None:
+            piece = slice(used * thread // threads, used * (thread + 1) // threads)
+            for other in results[1:]:
+                _MERGE[self.semiring](results[0][piece], other[piece], out=results[0][piece])
+
+        with ThreadPoolExecutor(threads) as pool:
+            for first in range(0, parts, threads):
+                list(pool.map(sweep, range(first, first + threads)))
+                progress.advance(work * threads / parts)
+            list(pool.map(merge, range(threads)))
+        self._call(step, FINISH)
+
+    def _workspace(self) -> Workspace:
+        return workspace(
+            self.problem.model.most_states,
+            len(self.problem.domains.sizes),
+            self.plan.width + 1,
+            2 * self.plan.most_operands + 2,
+        )
+
+    def _call(
+        self,
+        steps: range,
+        phases: int = CLEAR | SWEEP | FINISH,
+        part: tuple[int, int] = (0, 1),
+        results: Floats | None = None,
+        work: Workspace | None = None,
+    ) -> int:
+        used = messages.run_steps(
+            self.plan.buckets,
+            self.store,
+            self.problem.domains,
+            (steps.start, steps.stop, steps.step),
+            self.semiring,
+            phases,
+            part,
+            self._results if results is None else results,
+            self._answer,
+            work or self._work,
+        )
+        if used < 0:
+            raise UnderflowError
+        return used

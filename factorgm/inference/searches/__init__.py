@@ -1,0 +1,1 @@
+"""The best assignment of a model that no junction tree can hold."""

@@ -1,1 +1,0 @@
-"""The papers' kind of model: compare the attributes of nodes and of pairs."""

@@ -1,0 +1,1 @@
+"""What a user states: the two node sets, and the options."""

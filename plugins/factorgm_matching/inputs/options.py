@@ -1,0 +1,98 @@
+"""The options of every matcher."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from factorgm import registry
+from factorgm.kernels.arrays import Ints
+from factorgm.model.errors import FactorGMError, unknown_name
+from factorgm.model.limits import check_memory
+from factorgm.topology import Topology, coupled_pairs
+from factorgm_matching.inputs.arg import ARG
+from factorgm_matching.similarities import Similarity
+
+INVARIANCES = ("auto", "isometry", "rigid", "similarity", "affine", "upright")
+SOLVERS = ("exact", "relaxation")
+PAPERS: dict[str, Any] = {"invariance": "isometry", "one_to_one": False, "allow_unmatched": False}
+"""With a similarity and a width, these options give the papers' model."""
+
+
+@dataclass(frozen=True)
+class Options:
+    topology: str | Topology = "complete"
+    topology_options: Mapping[str, Any] | None = None
+    similarity: str | Similarity | None = None
+    sigma: float | str | Mapping[Any, float] | None = None
+    k: float | None = None
+    invariance: str = "auto"
+    one_to_one: bool = True
+    allow_unmatched: bool = True
+    solver: str = "exact"
+    time_limit: float | None = None
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Options:
+        for name in given.keys() - cls.__dataclass_fields__.keys():
+            raise unknown_name("option", name, (field.name for field in fields(cls)))
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        for kind, known in (("invariance", INVARIANCES), ("solver", SOLVERS)):
+            if not isinstance(choice := getattr(self, kind), str) or choice not in known:
+                raise unknown_name(kind, choice, known)
+        for name in ("one_to_one", "allow_unmatched"):
+            if getattr(self, name) not in (True, False):
+                raise FactorGMError(f"{name} must be True or False, not {getattr(self, name)!r}")
+        if self.topology != "complete":
+            registry.resolve("topology", self.topology)
+        if self.similarity is not None:
+            registry.resolve("similarity", self.similarity)
+        if self.sigma is not None and self.k is not None:
+            raise FactorGMError("give sigma or k, not both: k is a rule for sigma")
+        if self.k is not None and not (_is_width(self.k) and self.k > 0):
+            raise FactorGMError(f"k must be a number above zero, not {self.k!r}")
+        widths = self.sigma.values() if isinstance(self.sigma, Mapping) else [self.sigma]
+        by_rule = self.sigma is None or (isinstance(self.sigma, str) and self.sigma == "scene")
+        if not by_rule and not all(map(_is_width, widths)):
+            raise FactorGMError(
+                "sigma must be a number, zero or more, or one for each attribute by name, "
+                f"or 'scene', not {self.sigma!r}"
+            )
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the data may choose the form of the model, and not just its widths."""
+        unset = self.similarity is None and self.sigma is None and self.k is None
+        return unset and self.solver == "exact"
+
+    def pairs(self, template: ARG) -> Ints:
+        if self.topology == "complete" and not self.topology_options:
+            return _all_pairs(len(template))
+        return coupled_pairs(self.topology, template.to_networkx(), self.topology_options)
+
+
+def with_functions(options: dict[str, Any]) -> dict[str, Any]:
+    """Checked options for a worker, which may not see the files that plug-ins were named by."""
+    Options.of(options)
+    return {
+        name: registry.resolve(name, choice) if registry.is_in_file(name, choice) else choice
+        for name, choice in options.items()
+    }
+
+
+@lru_cache(maxsize=4)
+def _all_pairs(count: int) -> Ints:
+    """What the complete topology gives, without a tuple for each pair."""
+    check_memory(30 * count**2, None, f"the complete topology on {count} nodes")
+    return np.argwhere(~np.tri(count, dtype=bool)).copy()
+
+
+def _is_width(value: object) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < np.inf

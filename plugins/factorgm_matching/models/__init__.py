@@ -1,0 +1,1 @@
+"""The factor graphs that a match becomes, and how they are solved."""

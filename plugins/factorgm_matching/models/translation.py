@@ -1,0 +1,61 @@
+"""What turns a matching problem into a factor graph, and how that graph is solved."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import factorgm as fg
+from factorgm.kernels.arrays import Ints
+from factorgm_matching.inputs.options import Options
+
+
+class Solution(NamedTuple):
+    mapping: Ints
+    log_score: float
+    upper_bound: float
+    proved_optimal: bool
+
+
+class Reduced(NamedTuple):
+    """A model with the same scores for perhaps fewer candidates, and how to search it."""
+
+    model: fg.FactorGraph
+    start: Ints | None
+    effort: float | None = None
+    dropped_bound: float = -np.inf
+    """No mapping that it leaves out is best, unless it scores at most this."""
+
+
+class Translation(ABC):
+    """A factor graph over the template's nodes, laid out as ``pairwise`` says."""
+
+    sigma: Any
+    start: Ints | None = None
+    """A mapping for the search to begin with."""
+
+    @abstractmethod
+    def model(self) -> fg.FactorGraph:
+        """The model in which every scene node is a candidate for every template node."""
+
+    def reduced(self) -> Reduced:
+        return Reduced(self.model(), self.start)
+
+    def solve(self, options: Options) -> Solution:
+        model, mapping, effort, dropped_bound = self.reduced()
+        start = None if mapping is None else dict(enumerate(mapping.tolist()))
+        try:
+            best = fg.most_probable(
+                model, start=start, effort=effort, time_limit=options.time_limit
+            )
+        except fg.ImpossibleEvidenceError:
+            raise fg.ImpossibleEvidenceError(
+                "no mapping gives every template node a partner that fits: "
+                "allow unmatched nodes, or loosen what must be equal"
+            ) from None
+        return Solution(
+            np.fromiter(best.assignment.values(), np.int64),
+            best.log_score,
+            max(best.upper_bound, dropped_bound),
+            best.proved_optimal and dropped_bound <= best.log_score,
+        )

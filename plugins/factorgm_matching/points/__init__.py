@@ -1,1 +1,0 @@
-"""Point sets: find likely poses, then state the factor graph that one of them sets up."""

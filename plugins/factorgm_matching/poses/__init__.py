@@ -1,0 +1,1 @@
+"""Where the template may lie in the scene."""

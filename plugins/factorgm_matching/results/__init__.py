@@ -1,0 +1,1 @@
+"""The mapping, how far to trust it, and its picture."""

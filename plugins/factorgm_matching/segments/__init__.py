@@ -1,1 +1,0 @@
-"""Line segments: the papers' features, and a model that bears broken and shortened ones."""

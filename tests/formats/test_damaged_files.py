@@ -1,0 +1,125 @@
+"""Whatever is done to a file, it ends in a result or in an error of ours."""
+
+import gzip
+import re
+import tracemalloc
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from readers import MODEL, READERS
+
+import factorgm as fg
+from factorgm_matching.formats.node_sets import read_nodes
+
+ODD = [
+    "",
+    "-1",
+    "0",
+    "1e400",
+    "nan",
+    "9" * 30,
+    "9" * 5000,
+    "null",
+    "[]",
+    "{}",
+    "٣",
+    "²",
+    *'"\\\0\r\n,;()<>#',
+]
+
+
+@pytest.mark.parametrize("name", READERS)
+@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@given(st.data())
+def test_damage(name, data):
+    parse, samples = READERS[name]
+    words = re.findall(r"\w+|\W", sample := data.draw(st.sampled_from(samples)))
+    assert parse(sample) is not None
+    edits = st.tuples(st.integers(0, len(words) - 1), st.sampled_from(ODD + words))
+    for place, word in data.draw(st.lists(edits, min_size=1, max_size=3)):
+        words[place] = word
+    with suppress(fg.FactorGMError):
+        assert parse("".join(words)) is not None
+
+
+def vast_bif():
+    names = [f"v{k}" for k in range(28)]
+    text = "".join(f"variable {v} {{ type discrete [2] {{ a, b }}; }}\n" for v in names)
+    parents = ", ".join(names[:25])
+    return text + "".join(
+        f"probability ({v} | {parents}) {{ default 1, 0; }}\n" for v in names[25:]
+    )
+
+
+BOMB = '<!DOCTYPE a [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><{0}>&b;</{0}>'
+PAST_A_LIMIT = {
+    "default.bif": (vast_bif(), "too large"),
+    "sparse.fg": ("2\n" + "2 0 1 10000 10000 0\n" * 2, "too large"),
+    "states.uai": ("MARKOV 2 4000000 4000000 0", "too large"),
+    "count.uai": ("MARKOV 9000000 2 2", "too large"),
+    "nodes.dd": ("p 2000000000 1 0 0", "too large"),
+    "deep.json": ("[" * 100_000, "recursion"),
+    "deep.xmlbif": ("<BIF>" + "<a>" * 100_000, "XML"),
+    "entity.xdsl": (BOMB.format("smile"), "entities"),
+    "entity.graphml": (BOMB.format("graphml"), "entities"),
+    "long.csv": ("1,2\n" * 1_000_001, "too long"),
+    "wide.csv": ("1," * 100_000 + "\n1,2" * 1000, "too large"),
+}
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_a_file_past_a_limit_is_refused_before_it_is_built(name, tmp_path):
+    text, words = PAST_A_LIMIT[name]
+    (path := tmp_path / name).write_text(text)
+    tracemalloc.start()
+    with pytest.raises(fg.FactorGMError, match=f"{name}.*{words}"):
+        (read_nodes if name.endswith(("csv", "graphml")) else fg.read)(str(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+
+
+def test_a_packed_file_past_the_size_limit(tmp_path):
+    (path := tmp_path / "blank.bif.gz").write_bytes(gzip.compress(b" " * 10**6) * 201)
+    with pytest.raises(fg.TooLargeError, match="200 MB"):
+        fg.read(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sky=wet\r\ntravel = bus\r\n",
+        "\ufeffWhat we saw\n\nVariable;State\n# early\nSKY;Wet\n;\ntravel;bus\n",
+        "sky: wet\ntravel: bus",
+        'travel\tarrival\tsky\n"bus"\t\twet\n',
+        "sky,travel\nwet,bus",
+        "sky wet\ntravel bus",
+        "# two\n2\n0 1\n\n1 2\n",
+        '{"Sky": "WET", "travel": "bus"}',
+    ],
+)
+def test_evidence_as_people_type_it(text, tmp_path):
+    (path := tmp_path / "seen.txt").write_bytes(text.encode())
+    assert fg.read_evidence(path, MODEL) == {"sky": "wet", "travel": "bus"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,b\nb,a\n", None),
+        ("a,b\nb,b\n", None),
+        ("a,b\na,b\n", "by rows or by columns"),
+        ("a,b\nb,a,a\n", "line 2"),
+        ("c,YES\n", "Did you mean"),
+    ],
+)
+def test_evidence_that_can_be_read_in_two_ways(text, words, tmp_path):
+    model = fg.FactorGraph({"a": ["a", "b"], "b": ["a", "b"], "c": ["yes", "Yes"]})
+    (path := tmp_path / "seen.csv").write_text(text)
+    if words is None:
+        assert list(fg.read_evidence(path, model).values()) == ["b", text[-2]]
+    else:
+        with pytest.raises(fg.FactorGMError, match=words):
+            fg.read_evidence(path, model)

@@ -1,0 +1,36 @@
+"""Fuzz one parser with atheris: ``python tests/fuzz.py bif -max_total_time=180``.
+
+Any error but a ``FactorGMError`` ends the run, and the input is saved in the current folder.
+"""
+
+import sys
+import tempfile
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(
+    include=["factorgm", "factorgm_matching"],
+    exclude=["factorgm.kernels", "factorgm_matching.kernels"],
+):
+    from readers import READERS
+
+    import factorgm as fg
+
+
+def attempt(data):
+    with suppress(fg.FactorGMError):
+        parse(data.decode(errors="replace"))
+
+
+if __name__ == "__main__":
+    parse, samples = READERS[sys.argv.pop(1)]
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, sample in enumerate(samples):
+            parse(sample)
+            Path(corpus, str(number)).write_text(sample)
+        warnings.simplefilter("error")
+        atheris.Setup([*sys.argv, "-timeout=20", "-rss_limit_mb=6000", corpus], attempt)
+        atheris.Fuzz()

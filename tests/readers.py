@@ -1,0 +1,69 @@
+"""Every parser of ours with some good inputs. ``fuzz.py`` and the quick tests both damage them."""
+
+import json
+from functools import partial
+
+import networkx as nx
+
+import factorgm as fg
+from factorgm import registry
+from factorgm.formats.evidence import parse_evidence
+from factorgm_matching.experiments.design import BUILT_IN, parse_design
+from factorgm_matching.formats.node_sets import parse_nodes
+
+MODEL = fg.example("commute")
+GRAPH = nx.Graph([("a", "b", {"w": 1.5}), ("b", "c", {"w": 2.0})])
+nx.set_node_attributes(GRAPH, "C", "element")
+SEATS = fg.FactorGraph({"a": 2, ("b", 1): 2}, [fg.AllDifferent(["a", ("b", 1)], may_repeat=0)])
+
+
+def model_format(name, *more):
+    chosen = registry.resolve("format", name)
+    return chosen.parse, [*more, *([chosen.render(MODEL)] if chosen.render else [])]
+
+
+READERS = {
+    "bif": model_format(
+        "bif",
+        'network "n" { property a = b; } /* c */ variable "a b" { type discrete[2] { x y }; }\n'
+        "variable c { type discrete[2] { 0, 1 }; } // d\n"
+        'probability ("a b") { table .5 5e-1; }'
+        'probability (c | "a b") { default 1, 0; (y) 0, 1; }',
+    ),
+    "net": model_format("net"),
+    "xmlbif": model_format("xmlbif"),
+    "xdsl": model_format(
+        "xdsl",
+        '<smile><nodes><cpt id="a"><state id="x"/><state id="y"/><probabilities>0.5 0.5'
+        '</probabilities></cpt><deterministic id="b"><state id="u"/><state id="v"/><parents>a'
+        "</parents><resultingstates>v u</resultingstates></deterministic></nodes></smile>",
+    ),
+    "uai": model_format("uai", "# c\nMARKOV 2 1 2 2 0 2 1 0 1 3 2 1 0"),
+    "fg": model_format("fg"),
+    "json": model_format("json", registry.resolve("format", "json").render(SEATS)),
+    "dd": model_format("dd", "p 2 2 3 1\na 0 0 0 -1\na 1 0 1 2\na 2 1 1 -0.5\ne 0 2 -3\n"),
+    "dat": model_format("dat", "2\n0 1\n1 0\n\n0 3\n3 0\n"),
+    "evidence": (
+        partial(parse_evidence, model=MODEL),
+        [
+            "1 0 1",
+            '{"sky": "wet", "travel": [1, 0, 2]}',
+            "Seen\nvariable;state\nSky;WET",
+            "sky,travel\nwet,bus",
+        ],
+    ),
+    "table": (
+        partial(parse_nodes, suffix="csv"),
+        [
+            'Survey 2\n\nid;X (px);Y\n;px;px\na;"1,5";2\n# c\nb;3;-4e1\n',
+            "1.5 2\n3\t4\n5 6.25\n",
+            'x1,y1,x2,y2,note\n1,2,3,4,"a\nb"\n5,6,7,9\n',
+        ],
+    ),
+    "graphml": (partial(parse_nodes, suffix="graphml"), ["\n".join(nx.generate_graphml(GRAPH))]),
+    "node-link": (
+        partial(parse_nodes, suffix="json"),
+        [json.dumps(nx.node_link_data(GRAPH, edges="links"))],
+    ),
+    "experiment": (lambda text: parse_design(text).variants(), [BUILT_IN["tr04-04"].read_text()]),
+}
