@@ -1,11 +1,12 @@
 """Find plug-ins by their entry points. Each is loaded only when it is asked for."""
 
+import pickle
 import re
 import runpy
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, update_wrapper
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ GROUPS = {
     "format": "factorgm.formats",
     "command": "factorgm.commands",
 }
+_MAY_BE_IN_FILES = ("topology", "similarity")
 _LOADERS = r"^<|importlib|pathlib|factorgm[/\\]registry"  # frames that tell an author nothing
 
 
@@ -42,11 +44,13 @@ def resolve(kind: str, choice: Any) -> Any:
         raise FactorGMError(f"a {kind} must be a name or a function, not {choice!r}")
     if is_in_file(kind, choice):
         return _load_from_file(kind, *choice.rsplit(":", 1))
+    if kind in _MAY_BE_IN_FILES and (choice.endswith(".py") or ":" in choice):
+        raise FactorGMError(f"name a {kind} in a file as FILE.py:FUNCTION, not as {choice!r}")
     return _load_named(kind, choice)
 
 
 def is_in_file(kind: str, choice: Any) -> bool:
-    may_be = kind in ("topology", "similarity") and isinstance(choice, str)
+    may_be = kind in _MAY_BE_IN_FILES and isinstance(choice, str)
     return may_be and choice.rpartition(":")[0].endswith(".py")
 
 
@@ -96,7 +100,27 @@ def _load_from_file(kind: str, path: str, name: str) -> Any:
     functions = [key for key, value in defined.items() if callable(value)]
     if name not in functions:
         raise unknown_name(kind, name, functions, path)
-    return defined[name]
+    return _FromFile(defined[name])
+
+
+class _FromFile:
+    """A function that no module holds. It is pickled whole, so a worker needs no file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self._function(*arguments, **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        return _FromFile._unpickled, (cloudpickle.dumps(self._function),)
+
+    @staticmethod
+    def _unpickled(data: bytes) -> "_FromFile":
+        return _FromFile(pickle.loads(data))
 
 
 @cache

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+import reprlib
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from factorgm import registry
 from factorgm.kernels.arrays import Ints
-from factorgm.model.errors import unknown_name
+from factorgm.model.errors import FactorGMError, unknown_name
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,10 +36,17 @@ def given_pairs(
     numbers = {node: number for number, node in enumerate(graph)}
     with registry.foreign_code(f"{name} gave no pairs of nodes"):
         given = function(graph, **(options or {}))
-        pairs = [(a, b) for a, b in (given.edges() if hasattr(given, "edges") else given)]
+        pairs = list(given.edges() if hasattr(given, "edges") else given)
+        for odd in (each for each in pairs if not _is_pair(each)):
+            raise FactorGMError(f"{name} gave {reprlib.repr(odd)}, which is not a pair of nodes")
         for node in (node for pair in pairs for node in pair if node not in numbers):
             raise unknown_name("node", node, numbers, name)
     return [(numbers[a], numbers[b]) for a, b in pairs]
+
+
+def _is_pair(item: Any) -> bool:
+    is_two = isinstance(item, Collection) and len(item) == 2
+    return is_two and all(isinstance(each, Hashable) for each in item)
 
 
 def coupled_pairs(

@@ -3,6 +3,7 @@
 Any error but a ``FactorGMError`` ends the run, and the input is saved in the current folder.
 """
 
+import os
 import sys
 import tempfile
 import warnings
@@ -11,10 +12,9 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(
-    include=["factorgm", "factorgm_matching"],
-    exclude=["factorgm.kernels", "factorgm_matching.kernels"],
-):
+os.environ["NUMBA_DISABLE_JIT"] = "1"  # numba cannot compile what atheris has rewritten
+
+with atheris.instrument_imports(include=["factorgm", "factorgm_matching"]):
     from readers import READERS
 
     import factorgm as fg

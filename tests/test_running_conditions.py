@@ -143,6 +143,12 @@ def test_frames_go_by_their_column_names():
     template = scene[3:9].assign(id=range(6))[["id", "y", "x"]]
     match = fm.match_points(template, scene.assign(id=range(20)), invariance="rigid")
     assert (match.mapping.tolist(), match.transform.matrix.shape) == ([3, 4, 5, 6, 7, 8], (3, 3))
+    places = scene.set_axis(["lat", "lon"], axis=1)
+    assert fm.match_points(
+        places[["lon", "lat"]][3:9], places, invariance="rigid"
+    ).mapping.tolist() == [*range(3, 9)]
+    with pytest.raises(fg.FactorGMError, match="reindex"):
+        fg.FactorGraph({"r": ["no", "yes"]}, [fg.Factor(["r"], pd.Series({"yes": 0.2, "no": 0.8}))])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from factorgm.model.files import replacing
+from factorgm.model.files import extension, write_text
 from factorgm.model.text import inert, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -66,10 +66,11 @@ def keep_inputs(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> 
 
 def save(path: str, record: dict[str, Any], rows: Iterable[Sequence[Any]]) -> None:
     """Write ``record`` to a .json file, or ``rows`` as CSV to any other; whole or not at all."""
+    if extension(path) in ("xls", "xlsx", "ods"):
+        raise click.UsageError(f"cannot write {path}: save it as .csv, which spreadsheets open")
     text = io.StringIO()
-    if path.lower().endswith(".json"):
+    if extension(path) == "json":
         text.write(as_json_text(record) + "\n")
     else:
         csv.writer(text).writerows([inert(cell) for cell in row] for row in rows)
-    with replacing(path) as draft:
-        draft.write_bytes(text.getvalue().encode())
+    write_text(path, text.getvalue())

@@ -6,9 +6,10 @@ from itertools import product
 
 import numpy as np
 
+from factorgm.formats.blocks import Source
 from factorgm.formats.dispatch import Format
 from factorgm.formats.networks import NetworkBuilder, check_length, nodes
-from factorgm.formats.tokens import Source, format_numbers, parse_numbers
+from factorgm.formats.tokens import format_numbers, parse_numbers
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.factor_graph import FactorGraph

@@ -41,6 +41,7 @@ def cell_numbers(table: Cells, columns: list[int]) -> Floats:
 def _marks_of(cells: list[str], separator: str) -> _Marks:
     with_commas = [cell for cell in cells if "," in cell]
     if not with_commas:
+        _refuse_thousands_points(cells)
         return _POINT
     if not all(map(_POINT.valid.fullmatch, with_commas)):
         return _COMMA
@@ -53,3 +54,16 @@ def _marks_of(cells: list[str], separator: str) -> _Marks:
         f"the comma in {with_commas[0]!r} may mark decimals or thousands: "
         "save the numbers with a decimal point and no thousands mark"
     )
+
+
+def _refuse_thousands_points(cells: list[str]) -> None:
+    """As in 1.533 beside 574: each point has three digits after it, and a whole number is huge."""
+    dotted = [cell for cell in cells if "." in cell]
+    if not dotted or not all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in dotted):
+        return
+    whole = [float(cell) for cell in cells if re.fullmatch(r"\d{1,3}", cell)]
+    if max(whole, default=0) > 10 * max(abs(float(cell)) for cell in dotted):
+        raise FactorGMError(
+            f"the point in {dotted[0]!r} may mark decimals or thousands: "
+            "save the numbers with no thousands mark, or all with the same decimals"
+        )

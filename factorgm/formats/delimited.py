@@ -18,6 +18,9 @@ _MOST_COLUMNS = 5000
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 # A spreadsheet's error, such as #N/A or #DIV/0!, is no comment.
 _COMMENT = re.compile(r"^[ \t]*+(#(?!N/A|[A-Z/0]+[!?])|%|//).*", re.MULTILINE)
+_QUOTED_OR_COMMENT = re.compile(
+    rf'((?<![^\n\t;,| ])(?:"[^"]*+")++)|{_COMMENT.pattern}|(?<=\d)[ \t]++# .*', re.MULTILINE
+)
 
 
 class Row(NamedTuple):
@@ -67,14 +70,19 @@ def read_cells(text: str, separators: str = _SEPARATORS) -> Cells:
     if "\0" in text:
         raise FactorGMError("this is no text table: it holds a NUL character")
     text = re.sub(r'\A"?sep=."?(?=\s)', "", text)  # a spreadsheet's hint
-    text = _COMMENT.sub(lambda comment: comment[0].replace('"', ""), text)  # one may not end
-    # A quoted cell may span lines, which would upset a sample that starts within it.
-    flat = re.sub(r'"[^"]*+"', lambda cell: cell[0].replace("\n", " "), text)
+    # A quote in a comment may never end, and a quoted cell may span lines.
+    text = _QUOTED_OR_COMMENT.sub(_without_remark, text)
+    flat = _QUOTED_OR_COMMENT.sub(lambda found: found[0].replace("\n", " "), text)
     lines = [line for line in flat.split("\n") if line.strip() and not is_comment(line)]
     sample = "\n".join(lines[-200:])
     present = [each for each in separators if each in sample] or [separators[0]]
     separator = max(present, key=lambda each: _fitness(sample, each)) if present[1:] else present[0]
-    return _split(text, separator, [*lines, *(found[0] for found in _COMMENT.finditer(text))])
+    return _split(text, separator, [*lines, *(found[0] for found in _COMMENT.finditer(flat))])
+
+
+def _without_remark(found: re.Match[str]) -> str:
+    """A quoted cell stays, a comment line loses its quotes, and a remark after a number goes."""
+    return found[1] or (found[0].replace('"', "") if found[2] else "")
 
 
 def _split(text: str, separator: str, lines: list[str]) -> Cells:
@@ -101,6 +109,8 @@ def _split(text: str, separator: str, lines: list[str]) -> Cells:
     raw = frame.to_numpy()
     spans = np.ones(len(raw), np.int64)
     if len(raw) <= text.count("\n"):
+        for cell in (c for c in raw.ravel() if c.startswith(separator) and "\n" in c):
+            raise FactorGMError(f"a lone quote joins two lines into the cell {cell[:40]!r}")
         spans += np.frompyfunc(str.count, 2, 1)(raw, "\n").sum(axis=1).astype(np.int64)
     texts = np.frompyfunc(str.strip, 1, 1)(raw)
     return Cells(1 + spans.cumsum() - spans, texts, separator).where((texts != "").any(axis=1))

@@ -1,13 +1,12 @@
 """Read and write model files. A file's extension names its format, which is a plug-in."""
 
-import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from factorgm import registry
 from factorgm.model.errors import FactorGMError, naming
 from factorgm.model.factor_graph import FactorGraph
-from factorgm.model.files import FilePath, extension, read_text, replacing
+from factorgm.model.files import FilePath, extension, read_text, write_text
 
 
 @dataclass(frozen=True)
@@ -31,16 +30,11 @@ def write(model: FactorGraph, path: FilePath, format: str | None = None) -> None
     chosen = _format(path, format)
     if not isinstance(model, FactorGraph):
         raise FactorGMError(f"expected a FactorGraph, not {type(model).__name__}")
-    try:
+    with naming(f"cannot write {path}"):
         if chosen.render is None:
             raise FactorGMError(f"{chosen.summary} files can only be read")
-        data = chosen.render(model).encode()
-    except (FactorGMError, UnicodeEncodeError) as error:
-        raise FactorGMError(f"cannot write {path}: {error}") from None
-    if str(path).lower().endswith(".gz"):
-        data = gzip.compress(data, compresslevel=6, mtime=0)
-    with replacing(path) as draft:
-        draft.write_bytes(data)
+        text = chosen.render(model)
+    write_text(path, text)
 
 
 def _format(path: FilePath, name: str | None) -> Format:

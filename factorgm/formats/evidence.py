@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from factorgm.formats import uai
@@ -23,8 +24,12 @@ def read_evidence(path: FilePath, model: FactorGraph) -> dict[Hashable, Any]:
 
 
 def parse_evidence(text: str, model: FactorGraph, suffix: str = "") -> dict[Hashable, Any]:
-    if suffix == "evid" or re.fullmatch(r"(?:[\d\s]++|#.*+)*+", text):
-        return uai.parse_evidence(text, model)
+    is_numbers = re.fullmatch(r"(?:[\d\s]++|#.*+)*+", text) is not None
+    if suffix == "evid" or (is_numbers and suffix not in ("csv", "tsv")):
+        evidence = uai.parse_evidence(text, model)
+        if suffix != "evid" and _other_reading(text, model) not in (None, evidence):
+            raise FactorGMError("it may be UAI evidence or a table: end its name in .evid or .tsv")
+        return evidence
     if suffix != "json" and not text.lstrip().startswith(("{", "[")):
         return _parse_table(text, model)
     try:
@@ -51,23 +56,37 @@ def spelled_evidence(pairs: Iterable[tuple[str, Any]], model: FactorGraph) -> di
     return evidence
 
 
+def _other_reading(text: str, model: FactorGraph) -> dict[Hashable, Any] | None:
+    """Numbers in pairs, one a line, can be a table too."""
+    lines = [line.split() for line in text.splitlines() if line.strip()]
+    with suppress(FactorGMError):
+        if all(len(words) == 2 for words in lines):
+            return spelled_evidence(((name, state) for name, state in lines), model)
+    return None
+
+
 def _parse_table(text: str, model: FactorGraph) -> dict[Hashable, Any]:
     """A variable and its state on each line; or a line of variables, and one of their states."""
     from factorgm.formats.delimited import is_comment, read_cells  # pandas is slow to import
 
     variables = _Spellings(model.names)
-    rows = [row for row in read_cells(text, "\t;,|=: ").rows() if not is_comment(row.cells[0])]
-    # Anything above a header is a title. Without one, only a line of another shape can be.
-    headers = [k for k, row in enumerate(rows) if _HEADER.fullmatch(" ".join(row.cells))]
-    if headers and rows[headers[0]].cells[0] not in variables:
-        rows = rows[headers[0] + 1 :]
-    elif len(rows) > 1 and len(rows[0].cells) == 1 and rows[0].cells[0] not in variables:
-        rows = rows[1:]
+    table = read_cells(text, "\t;,|=: ").rows()
+    rows = [row for row in table if row.cells[0] in variables or not is_comment(row.cells[0])]
+    # Anything above a header is a title. Without one, only a first line of one cell can be.
+    headers = (k for k, row in enumerate(rows) if _HEADER.fullmatch(" ".join(row.cells)))
+    top = next((k + 1 for k in headers if rows[k].cells[0] not in variables), None)
+    if top is None:
+        top = int(len(rows) > 1 and len(rows[0].cells) == 1 and rows[0].cells[0] not in variables)
+    for line, cells in rows[:top]:
+        if cells[0] in variables or re.split(r"[\s=:;,]", cells[0])[0] in variables:
+            raise FactorGMError(f"line {line} may be evidence or a title: start a title with #")
+    rows = rows[top:]
     readings = [[row.cells for row in rows]] if all(len(row.cells) == 2 for row in rows) else []
     if len(rows) == 2 and len(rows[1].cells) <= len(rows[0].cells):
         columns = zip(rows[0].cells, rows[1].cells, strict=False)
         readings.append([[name, state] for name, state in columns if state])
-    if not readings:
+    is_wide = len(rows) > 1 and all(cell in variables for cell in rows[0].cells)
+    if not readings and not is_wide:
         line = next(row.line for row in rows if len(row.cells) != 2)
         raise FactorGMError(f"line {line}: expected a variable and its state")
     found, errors = [], []
@@ -76,8 +95,12 @@ def _parse_table(text: str, model: FactorGraph) -> dict[Hashable, Any]:
             found.append(spelled_evidence(((name, state) for name, state in pairs), model))
         except FactorGMError as error:
             errors.append(error)
+    if not found and is_wide and (len(rows) > 2 or not errors):
+        raise FactorGMError(
+            f"line {rows[-1].line}: a row of variables takes just one row, of their states"
+        )
     if not found:
-        raise errors[0]
+        raise errors[-1 if is_wide else 0]
     if found[0] != found[-1]:
         raise FactorGMError("it can be read by rows or by columns: add the header variable,state")
     return found[0]

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from factorgm.formats.blocks import Source
 from factorgm.formats.dispatch import Format
 from factorgm.formats.networks import NetworkBuilder, nodes
-from factorgm.formats.tokens import Source, format_numbers
+from factorgm.formats.tokens import format_numbers
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor_graph import FactorGraph

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from factorgm.formats.dispatch import Format
+from factorgm.formats.number_stream import NumberStream
 from factorgm.formats.numbered import numbered_states, shaped_factor
-from factorgm.formats.tokens import NumberStream
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.model.limits import check_declared

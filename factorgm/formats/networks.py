@@ -1,5 +1,6 @@
 """What the formats of Bayesian networks share."""
 
+import logging
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
@@ -57,7 +58,10 @@ class NetworkBuilder:
     def model(self) -> FactorGraph:
         if not self.states:
             raise FactorGMError("no variable is declared")
-        return FactorGraph.bayesian(self.states, self._tables.values())
+        model = FactorGraph.bayesian(self.states, self._tables.values())
+        if unlike := loose_row(model):
+            logging.getLogger("factorgm").warning(f"factorgm: {unlike}; it is used as written")
+        return model
 
 
 def check_length(numbers: Floats, needed: int, what: str) -> None:
@@ -102,9 +106,20 @@ def why_not_bayesian(model: FactorGraph) -> str | None:
         parents_of(model.names, [factor.variables for factor in model.factors])
     except FactorGMError as error:
         return f"in this model {error}"
-    for factor in model.factors:
-        if not np.allclose(factor.table.sum(axis=-1), 1, rtol=0, atol=_ROUNDING):
-            return f"the rows of {factor!r} do not sum to one"
+    return loose_row(model)
+
+
+def loose_row(model: FactorGraph) -> str | None:
+    """Tells of the first row that does not sum to one, each table being its last variable's."""
+    tables = model.own_tables
+    children = tables.scopes.items[tables.scopes.start[1:] - 1]
+    rows = np.diff(tables.start) // model.sizes[children]
+    lengths = model.sizes[children].repeat(rows)
+    with np.errstate(over="ignore"):
+        sums = np.add.reduceat(np.exp(tables.values), lengths.cumsum() - lengths)
+    for row in np.flatnonzero(abs(sums - 1) > _ROUNDING):
+        child = model.names[children.repeat(rows)[row]]
+        return f"the rows of the table of {child!r} do not sum to one: one gives {sums[row]:.4g}"
     return None
 
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from factorgm.formats.dispatch import Format
 from factorgm.formats.networks import why_not_bayesian
+from factorgm.formats.number_stream import NumberStream
 from factorgm.formats.numbered import numbered_states, shaped_factor
-from factorgm.formats.tokens import NumberStream, format_numbers
+from factorgm.formats.tokens import format_numbers
 from factorgm.model.bayesian import parents_of
 from factorgm.model.errors import FactorGMError
 from factorgm.model.factor_graph import FactorGraph

@@ -1,5 +1,6 @@
 """Marginals for many sets of evidence."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -17,6 +18,7 @@ from factorgm.model.results import Marginals
 from factorgm.structure.junction_tree import as_tree
 
 _GAP = -1
+_READ_AS_GAPS = {"None", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}  # by pandas.read_csv
 
 
 def marginals_batch(
@@ -55,7 +57,7 @@ class _Rows:
         self._count = len(rows)
         if isinstance(rows, list):
             for number, row in enumerate(rows):
-                self._take([number], row)
+                self._take([number], _without_nan(row))
         else:
             self._take_frame(rows)
 
@@ -98,6 +100,12 @@ class _Rows:
             raise FactorGMError("the DataFrame needs one column a variable, each with its own name")
         for variable, column in frame.items():
             states = self._model.variables[self._model.names[self._model.number(variable)]]
+            lost = [state for state in states if state in _READ_AS_GAPS]
+            if lost and column.isna().any() and not column.astype(object).eq(lost[0]).any():
+                raise FactorGMError(
+                    f"the gaps of {variable!r} may be its state {lost[0]!r}, which pandas reads as "
+                    "missing: read the table with keep_default_na=False, and leave gaps empty"
+                )
             try:
                 codes, distinct = column.factorize()
                 groups = [(np.flatnonzero(codes == k), v) for k, v in enumerate(distinct.tolist())]
@@ -108,10 +116,23 @@ class _Rows:
                     self._take(rows, {variable: _as_state(value, states)})
 
 
+def _without_nan(row: Any) -> Any:
+    """A DataFrame's records hold NaN for its gaps."""
+    if not isinstance(row, Mapping):
+        return row
+    return {name: v for name, v in row.items() if not (isinstance(v, float) and math.isnan(v))}
+
+
 def _as_state(value: Any, states: tuple[Hashable, ...]) -> Any:
     """pandas reads the state "1" as 1, or as 1.0 in a column with gaps, and "TRUE" as True."""
     if not isinstance(value, (int, float)) or value in states:
         return value
-    spelling = str(value).removesuffix(".0").casefold()
-    alike = [state for state in states if str(state).casefold() == spelling]
+    alike = [state for state in states if _spells(str(state), value)]
     return alike[0] if len(alike) == 1 else value
+
+
+def _spells(text: str, value: float) -> bool:
+    try:
+        return text.casefold() == str(value).casefold() or float(text) == value
+    except ValueError:
+        return False

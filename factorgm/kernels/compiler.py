@@ -90,25 +90,20 @@ class _QuickCache(caching.FunctionCache):
         return self._load_overload(signature, context)
 
 
-_helper_files: dict[int, str] = {}
 _watcher = _CompileWatcher()
 event.register("numba:compile", _watcher)
 
 
-def _helpers_checksum(function: Callable[..., Any]) -> int:
-    """Goes into the cache's file name, since numba only watches the kernel's own source file."""
-    files = {_helper_files.get(id(value)) for value in function.__globals__.values()}
-    return sum(map(_checksum, files - {None} | {__file__}))
-
-
 @cache
-def _checksum(file: str) -> int:
-    return zlib.crc32(Path(file).read_bytes())
+def _checksum(folder: Path) -> int:
+    """Goes into the cache's file names, since numba only watches a kernel's own source file."""
+    return sum(zlib.crc32(file.read_bytes()) for file in folder.glob("*.py"))
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls. The caller allocates all that it needs."""
-    function.__qualname__ += f"_{_helpers_checksum(function):x}"
+    folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
+    function.__qualname__ += f"_{sum(map(_checksum, folders)):x}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # no cache folder is writable
@@ -119,7 +114,6 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function, forceinline: bool = False) -> Function:
     """Compile a function into the kernels that call it. From Python, it runs as it is."""
-    _helper_files[id(function)] = function.__code__.co_filename
     options = {"no_cpython_wrapper": True, "forceinline": forceinline, **_OPTIONS}
     return register_jitable(**options)(function)
 
@@ -131,9 +125,7 @@ def hot(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A helper whose source is pasted into its caller: quicker to compile if it has just one."""
-    compiled = numba.njit(inline="always", **_OPTIONS)(function)
-    _helper_files[id(compiled)] = function.__code__.co_filename
-    return cast(Function, compiled)
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 @inlined  # without reference counts, nothing else may return a view

@@ -37,23 +37,27 @@ class Factor(Drawn):
     array([0.76, 0.24])
     """
 
-    __slots__ = ("_log_table", "_table", "_variables")
+    __slots__ = ("_labels", "_log_table", "_table", "_variables")
 
     def __init__(self, variables: Iterable[Hashable], table: ArrayLike) -> None:
         self._variables = as_scope(variables)
         self._table: Floats | None = _own_table(self._variables, table, as_weights)
         self._log_table: Floats | None = None
+        self._labels = getattr(table, "axes", ())  # of a pandas Series or DataFrame
 
     @classmethod
     def from_log(cls, variables: Iterable[Hashable], log_table: ArrayLike) -> Factor:
         """A factor from the natural logs of its weights, with ``-inf`` for zero."""
         scope = as_scope(variables)
-        return cls._trusted(scope, _own_table(scope, log_table, as_log_weights))
+        factor = cls._trusted(scope, _own_table(scope, log_table, as_log_weights))
+        factor._labels = getattr(log_table, "axes", ())
+        return factor
 
     @classmethod
     def _trusted(cls, scope: Scope, log_table: Floats) -> Factor:
         factor = cls.__new__(cls)
         factor._variables, factor._table, factor._log_table = scope, None, read_only(log_table)
+        factor._labels = ()
         return factor
 
     @property

@@ -218,6 +218,13 @@ class FactorGraph(Drawn):
                     f"{factor!r} has the wrong shape: "
                     f"variable {variable!r} has {len(self._states[variable])} states, not {size}"
                 )
+        for variable, labels in zip(factor.variables, factor._labels, strict=False):
+            states = self._states[variable]
+            if tuple(labels) != states and set(labels) == set(states):
+                raise FactorGMError(
+                    f"{factor!r} is labelled {listing(labels)}, but the states of {variable!r} "
+                    f"are {listing(states)}: reindex its table to that order"
+                )
         return scope
 
     def _admit(self, constraint: AllDifferent) -> AllDifferent:

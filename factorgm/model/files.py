@@ -19,18 +19,33 @@ FilePath = str | os.PathLike[str]
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """A temporary path to write to. Only a complete file takes the place of ``path``."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     try:
-        yield draft
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device is not replaced
+            yield Path(path)
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+        try:
+            yield draft
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise FactorGMError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """As UTF-8, packed if the name ends in .gz; whole or not at all."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        raise FactorGMError(f"cannot write {path}: {error}") from None
+    if str(path).lower().endswith(".gz"):
+        data = gzip.compress(data, compresslevel=6, mtime=0)
+    with replacing(path) as draft:
+        draft.write_bytes(data)
 
 
 def extension(path: FilePath) -> str:

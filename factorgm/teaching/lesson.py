@@ -9,7 +9,7 @@ from factorgm.inference.hugin import REDUCTIONS
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.evidence import Evidence
 from factorgm.model.factor_graph import FactorGraph
-from factorgm.model.files import FilePath, replacing
+from factorgm.model.files import FilePath, write_text
 from factorgm.model.text import printable
 from factorgm.structure.junction_tree import JunctionTree, Order, junction_tree
 from factorgm.teaching.drawing.canvas import Canvas
@@ -133,8 +133,7 @@ class Lesson:
         renderers = {"txt": self.text, "tex": self.latex, "json": self.json}
         renderers["svg"] = lambda: self.svg(figure)
         content = renderers.get(format_of(path), self.html)()
-        with replacing(path) as draft:
-            draft.write_bytes(content.encode())
+        write_text(path, content)
 
     def __str__(self) -> str:
         return self.text()

@@ -1,4 +1,4 @@
-"""Answers by brute force: build the whole joint table with NumPy. Shares no code with inference."""
+"""Answers by brute force: build the whole joint table with NumPy. It uses no kernel and no plan."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -42,6 +42,12 @@ def from_pgmpy(network: Any) -> FactorGraph:
         defined = {cpd.variable for cpd in sources}
         if missing := [node for node in network.nodes if node not in defined]:
             raise FactorGMError(f"variable {missing[0]!r} has no CPD")
+        for cpd in sources:
+            if set(cpd.variables[1:]) != set(network.predecessors(cpd.variable)):
+                raise FactorGMError(f"the CPD of {cpd.variable!r} does not fit its parents")
+    elif type(network).__name__.endswith("MarkovNetwork"):
+        for node in (node for node in network.nodes if node not in states):
+            raise FactorGMError(f"variable {node!r} is in no factor, so its states are not known")
     in_node_order = {node: states[node] for node in network.nodes if node in states}
     build = FactorGraph.bayesian if hasattr(network, "cpds") else FactorGraph
     return build(in_node_order | states, factors)

@@ -34,13 +34,19 @@ def validate(
     >>> report.ok, report.facts["connected"]
     (True, 'no, in 2 parts')
     """
-    tree = as_tree(model)
+    tree, evidence = as_tree(model), {} if evidence is None else evidence
     count, seed = whole_number(instances, "instances"), whole_number(seed, "seed")
-    own = _checks(tree, evidence or {})
+    own = _checks(tree, evidence)
     small = check_instances(cut_instances(tree.model, count, seed))
     smallest = small.smallest
     if smallest is None and _any_failed(own):
-        smallest = shrink(Instance(tree.model, evidence or {}), _fails)
+        smallest = shrink(Instance(tree.model, evidence), _fails)
+    if (
+        not count
+        and not any(c.passed for c in own if c.name.startswith(("enumeration", "pgmpy")))
+        and not _any_failed(own)
+    ):
+        raise TooLargeError("no oracle can handle the whole model: let it check some instances")
     parts = 1 + tree.separators.count(())
     facts = {
         "size": f"{len(tree.model.names):,} variables, {len(tree.model.factors):,} factors",

@@ -1,8 +1,9 @@
 """Many matches at once."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from joblib import delayed
 
 from factorgm.model.errors import FactorGMError, naming, unknown_name
@@ -46,7 +47,7 @@ def _match_one(
     number: int, pair: tuple[Any, Any], kind: str | None, options: dict[str, Any]
 ) -> Match:
     with naming(f"pair {number}"):
-        if not isinstance(pair, Sized) or len(pair) != 2:
+        if not isinstance(pair, (Sequence, np.ndarray)) or len(pair) != 2:
             raise FactorGMError("expected a template and a scene")
         if isinstance(pair[0], ARG) or hasattr(pair[0], "is_multigraph"):
             return match(*pair, **options)

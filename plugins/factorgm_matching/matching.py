@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from factorgm.model.errors import FactorGMError
+from factorgm_matching.geometry.columns import in_order_of
 from factorgm_matching.inputs.arg import ARG
 from factorgm_matching.inputs.options import Options
 from factorgm_matching.models import widths
@@ -38,6 +39,7 @@ def match_points(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match
     >>> match_points([[-7, 4], [0, 0], [-1, 9], [-2, 6]], scene).mapping
     array([2, 0, 1, 5])
     """
+    scene = in_order_of(template, scene)
     return match(
         ARG.from_points(template, "the template"), ARG.from_points(scene, "the scene"), **options
     )
@@ -45,6 +47,7 @@ def match_points(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match
 
 def match_segments(template: ArrayLike, scene: ArrayLike, **options: Any) -> Match:
     """Find segments, rows of x1, y1, x2, y2, among others. The options are as for ``match``."""
+    scene = in_order_of(template, scene)
     args = ARG.from_segments(template, "the template"), ARG.from_segments(scene, "the scene")
     return match(*args, **options)
 

@@ -6,8 +6,11 @@ from numbers import Integral
 from typing import Any
 
 from joblib import Parallel, parallel_config
+from joblib.parallel import get_active_backend
 
 from factorgm.model.errors import FactorGMError
+
+_PATIENCE = 60  # seconds
 
 
 def run_tasks(
@@ -24,7 +27,18 @@ def run_tasks(
             client = stack.enter_context(_connect(dask)) if isinstance(dask, str) else dask
             if not hasattr(client, "scheduler_info"):
                 raise FactorGMError(f"dask must be a Client or an address, not {dask!r}")
+            try:
+                client.wait_for_workers(1, timeout=_PATIENCE)
+            except TimeoutError:
+                raise FactorGMError(f"the Dask cluster has no worker after {_PATIENCE} s") from None
             stack.enter_context(parallel_config("dask", client=client))
+            if sum(client.nthreads().values()) == 1:  # joblib would run it all in this process
+                for function, arguments, options in tasks:
+                    yield client.submit(function, *arguments, **options, pure=False).result()
+                return
+        if not get_active_backend()[0].supports_return_generator:
+            yield from Parallel(n_jobs)(tasks)
+            return
         parallel = Parallel(n_jobs, return_as="generator" if ordered else "generator_unordered")
         yield from stack.enter_context(closing(parallel(tasks)))
 

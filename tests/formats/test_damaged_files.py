@@ -1,6 +1,7 @@
 """Whatever is done to a file, it ends in a result or in an error of ours."""
 
 import gzip
+import os
 import re
 import tracemalloc
 from contextlib import suppress
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from readers import MODEL, READERS
 
 import factorgm as fg
+from factorgm.formats.evidence import parse_evidence
 from factorgm_matching.formats.node_sets import read_nodes
 
 ODD = [
@@ -123,3 +125,30 @@ def test_evidence_that_can_be_read_in_two_ways(text, words, tmp_path):
     else:
         with pytest.raises(fg.FactorGMError, match=words):
             fg.read_evidence(path, model)
+
+
+def test_no_line_of_evidence_is_lost():
+    model = fg.FactorGraph({name: ["0", "1"] for name in ("0", "1", "%fat", "rain")})
+    assert parse_evidence("1\t1\n0\t1", model, "tsv") == {"1": "1", "0": "1"}
+    assert parse_evidence("% a remark\n%fat,1\nrain,0", model) == {"%fat": "1", "rain": "0"}
+    for text in ("1\t1\n0\t1", "rain,1\nvariable,state\n0,1", "rain 1\n0,1\n1,1"):
+        with pytest.raises(fg.FactorGMError, match="may be"):
+            parse_evidence(text, model)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "model.uai")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reading:
+        fg.write(MODEL, pipe)
+        assert reading.read().startswith("BAYES")
+    for path in (tmp_path, tmp_path / ("x" * 300) / "m", "/"):
+        with pytest.raises(fg.FactorGMError, match="cannot write"):
+            fg.write(MODEL, path, "uai")
+
+
+def test_a_mistyped_row_is_told_of(caplog):
+    parse, (*_, text) = READERS["bif"]
+    parse(text)
+    assert not caplog.text
+    parse(text.replace("0.05, 0.05", "0.5, 0.05"))
+    assert "'travel' do not sum to one: one gives 1.45" in caplog.text

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,3 +42,13 @@ def test_a_frame_of_any_column_type_is_left_as_it_was():
         expected = enumerate_answers(model, {1: b, 2: [1, 2, 1 + c]} | ({0: a} if a else {}))
         np.testing.assert_allclose(posterior[3], expected.marginals[3])
     assert frame.equals(before)
+
+
+def test_states_that_pandas_reads_as_numbers_or_gaps():
+    model = fg.FactorGraph({"dose": ["0.10", "2"], "pain": ["None", "Mild"]})
+    text = "dose,pain\n0.10,None\n2,Mild\n,\n"
+    with pytest.raises(fg.FactorGMError, match="keep_default_na"):
+        fg.marginals_batch(model, pd.read_csv(io.StringIO(text)))
+    frame = pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""])
+    found = fg.marginals_batch(model, frame)
+    assert [(p["dose"][0], p["pain"][0]) for p in found] == [(1, 1), (0, 0), (0.5, 0.5)]

@@ -63,6 +63,10 @@ def test_segments_and_graphs(command, tmp_path):
         "match", tmp_path / "a.json", tmp_path / "b.graphml", "--json", "--plot", tmp_path / "g.pdf"
     )
     assert json.loads(result.stdout)["pairs"] == {"b": "b", "c": "c", "d": "d"}
+    nx.set_edge_attributes(graph, "3", "w")
+    nx.write_graphml(graph, text := tmp_path / "c.graphml")
+    assert "text in one graph" in command("match", text, tmp_path / "b.graphml").stderr
+    assert "found; 4 of 4" in command("match", text, tmp_path / "b.graphml", "--ignore", "w").stdout
 
 
 def test_columns_for_each_file_and_an_input_is_never_replaced(command, files, tmp_path):
@@ -86,6 +90,9 @@ def test_graph_files_keep_what_is_an_attribute_and_drop_what_is_not():
     ):
         arg = parse_nodes(text, suffix).arg
         assert (list(arg.nodes), list(arg.edges)) == (["id"] * (suffix == "graphml"), [])
+    for body in ('<node id="a"/></graph><graph>', '<node id="a"/><edge source="a" target="b"/>'):
+        with pytest.raises(FactorGMError, match=r"several graphs|not listed"):
+            parse_nodes(f"<graphml><graph>{body}</graph></graphml>", "graphml")
     twice = {"nodes": [{"id": 0}, {"id": 1}], "edges": [{"source": 0, "target": 1}] * 2}
     with pytest.raises(FactorGMError, match="listed twice"):
         parse_nodes(json.dumps(twice), "json")
@@ -120,6 +127,9 @@ def test_bad_input_exits_2_and_loses_nothing(command, files, tmp_path):
         "A, 1.5, 2\nB, 30, -4.25\nC, 5, 6\nD, 7, 1200\n",
         'x,y,note\n1.5,2,"two\nlines, 3,4"\n# an odd, "quote\n30,-4.25\n5,6\n7,1200\n',
         "Name;X;Y\n;[mm];[mm]\na;1,5;2\nb;30;-4,25\nName;X;Y\nc;5;6\nd;7;1200\n",
+        'x,y,note\n1.5,2,"a\n#b"\n30,-4.25\n5,6,"c"\n7,1200\n',
+        '"x" "y"\n"1" 1.5 2\n"2" 30 -4.25\n"3" 5 6\n"4" 7 1200\n',
+        "Y (mm) X (mm)\n2 1.5  # the origin\n-4.25 30\n6 5\n1200 7\n",
         ",0,1\n0,1.5,2\n1,30,-4.25\n2,5,6\n3,7,1200\n",
     ],
 )
@@ -135,6 +145,14 @@ def test_tables_as_people_save_them(text):
         ("5,2,6\n30,3,9\n8,1,1", "middle column may be an id"),
         ('x,y,note\n1,2,"a\nb"\n3,x', "line 4: 'x'"),
         ('x,y\n1,"2\n3,4', "quoted cell does not end"),
+        ("x1,y1,z1,x2,y2,z2\n1,2,3,4,5,6", "z column"),
+        ("1,2\n3,4\nx,y\n6,7\n8,1", "line 1 may be data"),
+        ("NA,NA\n3,4\n6,7", "line 1: 'NA'"),
+        ("a,1.5\nb,3,4\nc,6,7", "line 1 may be data"),
+        ("id,x,y\nA,1,2\n#2,3,4\nC,5,7", "line 3 may be data"),
+        ("0 0\n9,1\n4,7", "line 1 may be data"),
+        ('name,x,y\na,0,0\n",9,1\n",4,7\nd,2,3', "lone quote"),
+        ("x;y\n1.533;2.259\n574;245", "decimals or thousands"),
         ("ra,dec,mag\n1,2,3\n4,5,6", "not clear which"),
         ("x,y\n1,2\n3,\n5,6", "line 3"),
         ("1..5,2\n3,4\n5,6", "line 1: '1..5'"),

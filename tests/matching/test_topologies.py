@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -97,3 +98,25 @@ def test_match_many_does_not_take_segments_for_points():
     assert fm.match_many(pairs, kind="segments")[0].mapping.tolist() == [4, 2, 7, 0]
     with pytest.raises(fg.FactorGMError, match="give kind="):
         fm.match_many(pairs)
+
+
+def test_a_match_by_a_function_in_a_file_is_pickled_whole(tmp_path):
+    (file := tmp_path / "mine.py").write_text("import numpy\ndef flat(z): return -numpy.abs(z)\n")
+    match = fm.match_points(POINTS[:4], POINTS, similarity=f"{file}:flat", sigma=1)
+    data = pickle.dumps(match)
+    file.unlink()
+    assert pickle.loads(data).model.log_score(dict(enumerate(range(4)))) == match.log_score
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"topology": lambda t: t.edges}, "couples no pair"),
+        ({"topology": nx.to_dict_of_lists}, "gave 0, which is not a pair"),
+        ({"topology": "mine.py"}, "FILE.py:FUNCTION"),
+        ({"similarity": lambda z: np.where(z > 1, np.nan, 0)}, "the similarity gives NaN"),
+    ],
+)
+def test_an_authors_mistakes_are_named(options, words):
+    with pytest.raises(fg.FactorGMError, match=words):
+        fm.match_points(POINTS[:4], POINTS, **options)

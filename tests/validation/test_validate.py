@@ -103,6 +103,8 @@ def test_a_topologys_validation_catches_them_too(plant, check, factors, monkeypa
 def test_a_model_past_every_oracle_is_still_checked_in_pieces(monkeypatch):
     model = pairwise_model(0, nx.grid_2d_graph(40, 40).edges, 2)
     assert "not run  calibration and oracles" in str(fg.validate(model, instances=2))
+    with pytest.raises(fg.TooLargeError, match="no oracle"):
+        fg.validate(model, instances=0)
     transpose_tables(monkeypatch)
     assert "small instances, enumeration" in failed(fg.validate(model, instances=2))
 
@@ -186,3 +188,10 @@ def test_a_band_fixes_a_pattern_from_one_more_than_its_dimension(count, dimensio
     for reach, expected in ((dimensions, Rigidity.FLIPS), (dimensions + 1, Rigidity.FIXED)):
         band = np.array(nx.power(nx.path_graph(count), reach).edges)
         assert rigidity(count, band, dimensions) == expected
+
+
+@pytest.mark.parametrize("similarity", [np.square, lambda z: np.exp(-z * z / 2)])
+def test_a_similarity_with_the_wrong_sign_or_no_log(similarity):
+    assert failed(fm.validate_topology("spdp", similarity=similarity, instances=1)) == {
+        "similarity"
+    }

@@ -58,6 +58,9 @@ def _sigma(text: str) -> float | str:
     metavar="A,B,...",
     help="The coordinates, by name or by number from 1. Give it twice if the files differ.",
 )
+@click.option(
+    "--ignore", multiple=True, metavar="NAME", help="An attribute of the graphs. May be repeated."
+)
 @click.option("--plot", metavar="FILE", help="Draw the match into a PNG, SVG or PDF file.")
 @click.option("-o", "--output", metavar="FILE", help="Save the pairs as CSV, or all as JSON.")
 @json_option
@@ -67,6 +70,7 @@ def match(
     settings: tuple[tuple[str, Any], ...],
     kind: str | None,
     columns: tuple[str, ...],
+    ignore: tuple[str, ...],
     plot: str | None,
     output: str | None,
     as_json: bool,
@@ -81,16 +85,22 @@ def match(
 
     if template == scene == "-" or len(columns) > 2:
         raise click.UsageError("there are two files: only one can be -, and each has one --columns")
+    if output and output == plot:
+        raise click.UsageError("-o and --plot need different files")
     keep_inputs([template, scene], [output, plot])
     chosen = [each.split(",") for each in columns] or [[]]
-    sets = [read_nodes(template, kind, chosen[0]), read_nodes(scene, kind, chosen[-1])]
+    sets = [
+        read_nodes(template, kind, chosen[0], ignore),
+        read_nodes(scene, kind, chosen[-1], ignore),
+    ]
     if (
         not columns
         and sets[0].headers != sets[1].headers
         and sorted(sets[0].headers) == sorted(sets[1].headers)
     ):
         order = [sets[1].headers.index(header) for header in sets[0].headers]
-        sets[1] = sets[1]._replace(arg=fm.ARG.from_points(sets[1].arg.coordinates[:, order]))
+        build = fm.ARG.from_segments if sets[1].arg.kind == "segments" else fm.ARG.from_points
+        sets[1] = sets[1]._replace(arg=build(sets[1].arg.coordinates[:, order]))
     result = fm.match(sets[0].arg, sets[1].arg, topology_options=dict(settings), **options)
     record, rows = _record(result), _rows(result, *sets)
     if any(each.ids for each in sets):

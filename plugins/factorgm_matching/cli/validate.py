@@ -13,7 +13,7 @@ import factorgm as fg
 import factorgm_matching as fm
 from factorgm.cli.evidence import evidence_options, given_evidence
 from factorgm.cli.output import as_json_text, json_option
-from factorgm.model.files import replacing
+from factorgm.model.files import write_text
 from factorgm.model.text import printable
 from factorgm_matching.cli.options import topology_option
 
@@ -82,6 +82,5 @@ def _save(model: "fg.FactorGraph", evidence: Any) -> str:
     if evidence:
         words += ["--evidence-file", f"{stem}.evidence.json"]
         spelled = {str(v): e if isinstance(e, list) else str(e) for v, e in evidence.items()}
-        with replacing(words[-1]) as draft:
-            draft.write_text(json.dumps(spelled))
+        write_text(words[-1], json.dumps(spelled))
     return shlex.join(words)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from factorgm import registry
 from factorgm.model.errors import FactorGMError
+from factorgm_matching.experiments.design import short_name
 
 
 class Outcome(NamedTuple):
@@ -56,7 +57,8 @@ def method_fingerprint(options: dict[str, Any]) -> str:
     """It covers the source files of the plug-ins, so that an edited one is run again."""
     sources = []
     for kind in ("topology", "similarity"):
-        with suppress(KeyError, TypeError, OSError):  # not given, or it has no file
+        with suppress(KeyError, TypeError, OSError, FactorGMError):  # none, or it has no file
             function = inspect.unwrap(registry.resolve(kind, options[kind]))
             sources.append(Path(inspect.getfile(getattr(function, "func", function))).read_bytes())
-    return fingerprint(version("factorgm"), sorted(options.items()), sources)
+    named = {k: short_name(v) if registry.is_in_file(k, v) else v for k, v in options.items()}
+    return fingerprint(version("factorgm"), sorted(named.items()), sources)

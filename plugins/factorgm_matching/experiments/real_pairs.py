@@ -17,7 +17,7 @@ def read_pairs(folder: FilePath) -> dict[str, Views]:
     keys, ends = ["pair", "view", "index"], ["x1", "y1", "x2", "y2"]
     segments = _read_columns(Path(folder, "segments.csv"), keys, ends)
     matches = _read_columns(Path(folder, "matches.csv"), [*keys, "group"], [])
-    matches["group"] = matches["group"].factorize()[0]
+    matches["group"] = matches["group"].mask(matches["group"].isin(["", "-1"])).factorize()[0]
     table = segments.merge(matches.drop_duplicates(keys), "left", keys).fillna({"group": -1})
     pairs = {}
     for name, rows in table.groupby("pair", sort=False):

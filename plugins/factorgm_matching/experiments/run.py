@@ -64,7 +64,8 @@ def run_experiment(
     trusted
         Whether the TOML file may name plug-ins as ``FILE.py:function``, which runs those files.
     n_jobs, dask
-        As for ``match_many``. They change no number but the times.
+        joblib's workers, all cores by default; or a Dask client or address.
+        They change no number but the times.
     """
     table = _joined(read_design(source, trusted).model_dump(), topologies, similarities, only)
     changes = {"trials": trials, "data": data and str(data)}
@@ -85,6 +86,16 @@ def run_experiment(
         key: (v.method, with_functions(v.options)) for key, v in zip(keys, variants, strict=True)
     }
 
+    if not Path(output, "journal.sqlite").exists():
+        for name in (
+            "trials.csv",
+            "summary.csv",
+            *(f"{sweep.name}.png" for sweep in design.sweeps),
+        ):
+            if Path(output, name).exists():
+                raise FactorGMError(
+                    f"{Path(output, name)} is not from an experiment: choose another folder"
+                )
     with open_journal(Path(output, "journal.sqlite")) as journal:
         done = defaultdict(set)
         for outcome in () if fresh else journal.outcomes():
@@ -135,13 +146,18 @@ def _joined(
             {"name": short_name(choice), "topology": choice},
             short_name(choice).casefold(),
         )
-        if kept.setdefault(name, joining).get("topology", "").casefold() != choice.casefold():
+        if str(kept.setdefault(name, joining).get("topology")).casefold() != choice.casefold():
             raise FactorGMError(f"two methods are named {short_name(choice)!r}")
-    shared = dict(table.get("shared", {}))
+    shared, joined = table["shared"], list(kept.values())
     if similarities:
-        given = shared.get("similarity", [])
-        shared["similarity"] = [*(given if isinstance(given, list) else [given]), *similarities]
-    return table | {"shared": shared, "methods": list(kept.values())}
+        if not any(method.get("shared", True) for method in joined):
+            raise FactorGMError("no method takes the shared options, so a similarity cannot join")
+        for method in (method for method in joined if method.get("shared", True)):
+            own = shared | method
+            is_papers = own.keys() & {"sigma", "k"} or own.get("solver") == "relaxation"
+            given = own.get("similarity", "gaussian" if is_papers else None)
+            method["similarity"] = [*(given if isinstance(given, list) else [given]), *similarities]
+    return table | {"methods": joined}
 
 
 def _real_pairs(design: Design) -> dict[str, Views]:

@@ -23,7 +23,7 @@ def write_tables(
     pairs = list(dict.fromkeys(setting.pair for setting in problems if setting.pair))
     cells = pd.DataFrame(
         {"sweep": sweep.name, **setting._asdict(), "method": method}
-        | {"similarity": short_name(options.get("similarity", "")), "k": options.get("k", np.nan)}
+        | {"similarity": short_name(options.get("similarity") or ""), "k": options.get("k", np.nan)}
         | {"problem_key": problems[setting], "method_key": key}
         for sweep in design.sweeps
         for setting in sweep.settings(pairs)

@@ -1,1 +1,1 @@
-"""Benchmark files of matching problems, which open as factor graphs."""
+"""Files of points, segments and graphs; and of whole matching problems, as factor graphs."""

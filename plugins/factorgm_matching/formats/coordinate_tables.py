@@ -13,6 +13,7 @@ from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm_matching.geometry.columns import is_id, known_columns, plain
 
 _UNIT = re.compile(r"[(\[]?(px|pixels?|[kcmµμun]?m|Å|in|deg|degrees|°|rad)[)\]]?", re.IGNORECASE)
+_MISSING = re.compile(r"|nan?|#?n/a|null|none|[-+]?inf", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _CHOOSE = "name the coordinates with --columns, such as --columns 2,3"
 _SAMPLE = 200  # rows that show a table's layout
@@ -64,15 +65,47 @@ def header_and_body(text: str) -> tuple[list[str], Cells]:
         body = body.where(slice(1, None))
     if not len(body.lines):
         raise FactorGMError("there is no row of numbers")
-    is_marked = top.cells[:1] == ["#"] and len(top.cells) > body.widths().max()
-    return top.cells[1:] if is_marked else top.cells, body
+    _refuse_lost_rows(table, body, top)
+    header, width = top.cells, body.widths().max()
+    if table.separator == " ":
+        header = [cell for cell in header if not (cell[:1] in "([" and _UNIT.fullmatch(cell))]
+    if header[:1] == ["#"] and len(header) > width:
+        header = header[1:]
+    if table.separator in " \t" and header and (body.widths() == len(header) + 1).all():
+        header = (
+            ["", *header] if _are_row_names(body.texts[:, 0].tolist()) else header
+        )  # as R writes
+    return header, body
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    return cells == [str(k + 1) for k in range(len(cells))] or not any(map(is_number, cells))
+
+
+def _refuse_lost_rows(table: Cells, body: Cells, top: Row) -> None:
+    """What was taken for a title or a comment must not look like a row of the body."""
+    first = body.where(slice(1)).rows()[0].cells
+    has_names = not is_number(first[0])
+    for line, cells in table.where(~np.isin(table.lines, body.lines)).rows():
+        if line == top.line and top.cells:
+            continue
+        if is_comment(cells[0]):
+            is_doubtful = has_names and len(cells) == len(first) and " " not in cells[0]
+        elif has_names:
+            is_doubtful = " " not in cells[0] and (not top.cells or len(cells) == len(first))
+        else:
+            is_doubtful = is_number(cells[0]) and len(cells) == len(first)
+        words = re.split(r"[\s;,|]+", cells[0])  # a row with another separator
+        is_unsplit = len(cells) == 1 < len(first) == len(words) and all(map(is_number, words))
+        if is_unsplit or (is_doubtful and cells[1:] and all(map(is_number, cells[1:]))):
+            raise FactorGMError(f"line {line} may be data or a remark: start a remark with '# '")
 
 
 def _top_row(rows: list[Row]) -> Row:
     """The header or, if there is none, an empty row just above the data."""
-    data = [row for row in rows if not is_comment(row.cells[0]) and any(map(is_number, row.cells))]
+    data = [row for row in rows if not is_comment(row.cells[0]) and _has_values(row)]
     if not data:
-        raise FactorGMError("there is no row of numbers")
+        raise FactorGMError("there is no row of numbers, but for lines that start with #, % or //")
     width = usual_width(data)
     named = [row for row in rows if known_columns([plain(cell) for cell in row.cells])]
     indexed = [row for row in data[:1] if row.cells == ["", *map(str, range(width - 1))]]  # pandas
@@ -91,6 +124,10 @@ def _top_row(rows: list[Row]) -> Row:
     # Rows above the numbers are a title, unless they start with a number themselves.
     stray = [row for row in early if is_number(row.cells[0])]
     return fitting[-1] if fitting else Row((stray or [first])[0].line - 1, [])
+
+
+def _has_values(row: Row) -> bool:
+    return any(map(is_number, row.cells)) or all(map(_MISSING.fullmatch, row.cells))
 
 
 def _numeric_columns(names: list[str], sample: list[Row], width: int) -> list[int]:

@@ -12,7 +12,12 @@ from factorgm.model.errors import FactorGMError
 
 
 def parse_graphml(text: str) -> nx.Graph:
-    has_id_data = "id" in parse_xml(text, "graphml").xpath("key[not(@for='node')]/@attr.name")
+    root = parse_xml(text, "graphml")
+    if len(root.findall(".//graph")) > 1:
+        raise FactorGMError("it holds several graphs, or one within another: give just one")
+    has_id_data = "id" in root.xpath("key[not(@for='node')]/@attr.name")
+    for key in root.xpath("key[not(@for) or @for='all'][default]"):  # networkx skips its default
+        raise FactorGMError(f"key {key.get('id')!r} has a default: say if it is for nodes or edges")
     with _reading("GraphML"), warnings.catch_warnings(action="ignore"):  # it warns of no types
         graph = nx.parse_graphml(text.lstrip())
         for owner, data in (("node", graph.nodes.values()), ("edge", graph.edges.values())):
@@ -20,6 +25,7 @@ def parse_graphml(text: str) -> nx.Graph:
                 if owner == "edge" and not has_id_data:  # networkx keeps the XML id as if it were
                     own.pop("id", None)
                 own.update(graph.graph.get(f"{owner}_default", {}) | own)
+    _check_nodes(graph, root.xpath("graph/node/@id"))
     return graph
 
 
@@ -28,14 +34,18 @@ def parse_node_link(text: str) -> nx.Graph:
         data = json.loads(text)
         edges = "links" if "links" in data else "edges"
         graph = nx.node_link_graph(data | {"multigraph": False}, edges=edges)
-    if len(graph) != len(data["nodes"]):
-        raise FactorGMError("a node is listed twice, or an edge names one that is not listed")
+    _check_nodes(graph, [repr(node.get("id", k)) for k, node in enumerate(data["nodes"])])
     if graph.number_of_edges() < len(data[edges]):
         raise FactorGMError("an edge is listed twice: merge parallel edges first")
     if data.get("multigraph"):  # that gives each edge a key, which is no attribute
         for own in graph.edges.values():
             own.pop("key", None)
     return graph
+
+
+def _check_nodes(graph: nx.Graph, listed: list[str]) -> None:
+    if not len(graph) == len(listed) == len(set(listed)):
+        raise FactorGMError("a node is listed twice, or an edge names one that is not listed")
 
 
 @contextmanager

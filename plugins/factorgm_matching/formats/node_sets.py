@@ -1,6 +1,7 @@
 """Open a file of points, of segments, or a graph."""
 
 from collections.abc import Sequence
+from itertools import product
 from tokenize import TokenError
 from typing import NamedTuple
 
@@ -24,18 +25,24 @@ class NodeSet(NamedTuple):
     headers: tuple[str, ...] = ()
 
 
-def read_nodes(path: str, kind: str | None = None, columns: Sequence[str] = ()) -> NodeSet:
+def read_nodes(
+    path: str, kind: str | None = None, columns: Sequence[str] = (), ignored: Sequence[str] = ()
+) -> NodeSet:
     """``kind`` is "points" or "segments", for a table that does not show which."""
     if (suffix := extension(path)) == "npy":
         with naming(path):
             return _from_table(_load_array(path, columns), kind)
     text = read_text(path)
     with naming(path):
-        return parse_nodes(text, suffix, kind, columns)
+        return parse_nodes(text, suffix, kind, columns, ignored)
 
 
 def parse_nodes(
-    text: str, suffix: str, kind: str | None = None, columns: Sequence[str] = ()
+    text: str,
+    suffix: str,
+    kind: str | None = None,
+    columns: Sequence[str] = (),
+    ignored: Sequence[str] = (),
 ) -> NodeSet:
     if suffix not in ("graphml", "json"):
         return _from_table(parse_table(text, columns), kind)
@@ -43,7 +50,10 @@ def parse_nodes(
 
     if columns or kind:
         raise FactorGMError("it is a graph: --columns and --kind are for tables")
-    arg = ARG.from_networkx((parse_graphml if suffix == "graphml" else parse_node_link)(text))
+    graph = (parse_graphml if suffix == "graphml" else parse_node_link)(text)
+    for own, name in product([*graph.nodes.values(), *graph.edges.values()], ignored):
+        own.pop(name, None)
+    arg = ARG.from_networkx(graph)
     return NodeSet(arg, [str(name) for name in arg.names])
 
 

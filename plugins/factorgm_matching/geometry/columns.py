@@ -30,6 +30,8 @@ def known_columns(names: list[str]) -> list[int]:
         if set(known) <= set(names):
             if repeated := [name for name in known if names.count(name) > 1]:
                 raise FactorGMError(f"two columns are named {repeated[0]!r}")
+            if known in SEGMENT_COLUMNS and known[0].replace("x", "z") in names:
+                raise FactorGMError("segments lie in a plane, but these have a z column")
             return [names.index(name) for name in known]
     return []
 
@@ -44,3 +46,9 @@ def coordinates_of(values: Any) -> Any:
         return values
     names = [plain(str(name)) for name in values.columns]
     return values.iloc[:, known_columns(names) or [k for k, n in enumerate(names) if not is_id(n)]]
+
+
+def in_order_of(first: Any, second: Any) -> Any:
+    """Of two DataFrames with the same columns, the second with them in the first's order."""
+    own, others = (list(getattr(each, "columns", ())) for each in (first, second))
+    return second[own] if own != others and set(own) == set(others) else second

@@ -14,7 +14,7 @@ from factorgm import registry
 from factorgm.kernels.arrays import Ints
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm.model.limits import check_memory
-from factorgm.topology import Topology, coupled_pairs
+from factorgm.topology import Topology, coupled_pairs, name_of
 from factorgm_matching.inputs.arg import ARG
 from factorgm_matching.similarities import Similarity
 
@@ -75,7 +75,13 @@ class Options:
     def pairs(self, template: ARG) -> Ints:
         if self.topology == "complete" and not self.topology_options:
             return _all_pairs(len(template))
-        return coupled_pairs(self.topology, template.to_networkx(), self.topology_options)
+        pairs = coupled_pairs(self.topology, template.to_networkx(), self.topology_options)
+        if not len(pairs) and len(template) > 1 and template.kind != "graph":
+            raise FactorGMError(
+                f"topology {name_of(self.topology)!r} couples no pair: "
+                f"{template.kind} have no edges of their own"
+            )
+        return pairs
 
 
 def with_functions(options: dict[str, Any]) -> dict[str, Any]:

@@ -134,4 +134,8 @@ class AttributeModel(Translation):
             raise fg.FactorGMError(
                 f"a similarity must return an array of logs of shape {z.shape}, not {logs.shape}"
             )
+        if self._similarity is not gaussian and not logs.max(initial=0) < np.inf:
+            raise fg.FactorGMError(
+                f"the similarity gives NaN or +inf at z = {z[~(logs < np.inf)][0]:g}"
+            )
         return logs

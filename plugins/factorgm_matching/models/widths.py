@@ -1,6 +1,7 @@
 """Rules for sigma, the width by which an attribute's differences are divided."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,14 @@ def numeric(template: ARG, scene: ARG) -> Iterator[tuple[Key, Floats, Floats]]:
             )
         if own.dtype == others[key].dtype == float:
             yield key, own, others[key]
+        elif float in (own.dtype, others[key].dtype):
+            texts = others[key] if own.dtype == float else own
+            if any(isinstance(v, str) for v in texts.flat) and not any(
+                isinstance(v, Real) and v for v in texts.flat
+            ):
+                raise FactorGMError(
+                    f"{key[0]} attribute {key[1]!r} is text in one graph, and numbers in the other"
+                )
 
 
 def chosen(template: ARG, scene: ARG, options: Options) -> Widths | None:

@@ -90,6 +90,7 @@ def validate_topology(
         return ValidationReport((*checks, Check("matches", None, "the pairs keep changing")), facts)
 
     options = {"topology": topology, "topology_options": topology_options, "similarity": alike}
+    checks.append(_check_similarity(alike))
     faults = (
         _match_fault(each, draw(_SMALL_SCENE, sparse=False), pairs_of(each), options)
         for each in small
@@ -142,6 +143,17 @@ def _check_structure(
         verdict("connected", apart, "the pairs link all nodes"),
         verdict("repeatable", change, "the same template gets the same pairs"),
     ]
+
+
+def _check_similarity(similarity: Similarity) -> Check:
+    with registry.foreign_code("the similarity failed"):
+        logs = np.asarray(similarity(np.linspace(0, 10, 101)), float) + np.zeros(101)
+    fault = None
+    if not (logs[1:] <= logs[:-1]).all() or logs[-1] == logs[0]:
+        fault = "it must fall as the difference grows"
+    elif logs[0] > TOLERANCE:
+        fault = f"equal things get {logs[0]:.3g}: return the log of a similarity of at most one"
+    return verdict("similarity", fault, "it is a log, and falls as the difference grows")
 
 
 def _describe(
