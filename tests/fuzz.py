@@ -3,6 +3,7 @@
 Any error but a ``FactorGMError`` ends the run, and the input is saved in the current folder.
 """
 
+import logging
 import os
 import sys
 import tempfile
@@ -31,6 +32,7 @@ if __name__ == "__main__":
         for number, sample in enumerate(samples):
             parse(sample)
             Path(corpus, str(number)).write_text(sample)
+        logging.disable()
         warnings.simplefilter("error")
         atheris.Setup([*sys.argv, "-timeout=20", "-rss_limit_mb=6000", corpus], attempt)
         atheris.Fuzz()

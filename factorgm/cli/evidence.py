@@ -28,7 +28,7 @@ def evidence_options(function: Function) -> Function:
 def given_evidence(
     model: "fg.FactorGraph", observations: tuple[str, ...], file: str | None
 ) -> dict[Hashable, Any]:
-    from factorgm.formats.evidence import spelled_evidence
+    from factorgm.formats.spellings import spelled_evidence
 
     names, pairs = set(map(str, model.names)), []
     for text in observations:

@@ -1,6 +1,5 @@
 """``factorgm explain``."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +67,7 @@ def explain(
     for output in outputs:
         lesson.save(output, figure)
     if as_json or not outputs:
-        text = lesson.json() if as_json else lesson.text().rstrip()
-        # A terminal that lacks Ψ gets an escape for it, and no traceback.
-        click.echo(text.encode(sys.stdout.encoding or "utf-8", "backslashreplace"))
+        click.echo(lesson.json() if as_json else lesson.text().rstrip())
 
 
 def _order(model: "fg.FactorGraph", text: str | None) -> Any:

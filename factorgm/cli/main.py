@@ -1,5 +1,7 @@
 """The ``factorgm`` command. Its subcommands are plug-ins, each loaded only when it is used."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -25,6 +27,8 @@ class Commands(click.Group):
             return _broken(name, error)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a name's letters
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except FactorGMError as error:

@@ -58,9 +58,10 @@ def as_json_text(record: dict[str, Any]) -> str:
 def keep_inputs(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
     """Refuse to save a result in the place of a file that it was made from."""
     for source, target in product(filter(None, inputs), filter(None, outputs)):
-        with suppress(OSError, ValueError):  # one of them does not exist
-            if not os.path.samefile(source, target):
-                continue
+        is_same = os.path.abspath(source) == os.path.abspath(target)
+        with suppress(OSError):  # one of them does not exist
+            is_same = os.path.samefile(source, target)
+        if is_same and source != "-":
             raise click.UsageError(f"{target} is an input: save the result under another name")
 
 

@@ -17,7 +17,7 @@ _SEPARATORS = "\t;,| "
 _MOST_COLUMNS = 5000
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 # A spreadsheet's error, such as #N/A or #DIV/0!, is no comment.
-_COMMENT = re.compile(r"^[ \t]*+(#(?!N/A|[A-Z/0]+[!?])|%|//).*", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*+(#(?!N/A|[A-Z/0]+[!?])|%|//|```).*", re.MULTILINE)
 _QUOTED_OR_COMMENT = re.compile(
     rf'((?<![^\n\t;,| ])(?:"[^"]*+")++)|{_COMMENT.pattern}|(?<=\d)[ \t]++# .*', re.MULTILINE
 )
@@ -70,6 +70,7 @@ def read_cells(text: str, separators: str = _SEPARATORS) -> Cells:
     if "\0" in text:
         raise FactorGMError("this is no text table: it holds a NUL character")
     text = re.sub(r'\A"?sep=."?(?=\s)', "", text)  # a spreadsheet's hint
+    text = re.sub(r"(?<=\d)[\xa0\u202f](?=\d{3}\b)", "", text)  # these spaces mark thousands
     # A quote in a comment may never end, and a quoted cell may span lines.
     text = _QUOTED_OR_COMMENT.sub(_without_remark, text)
     flat = _QUOTED_OR_COMMENT.sub(lambda found: found[0].replace("\n", " "), text)

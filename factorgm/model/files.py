@@ -53,19 +53,19 @@ def extension(path: FilePath) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix[1:]
 
 
-def read_text(path: FilePath) -> str:
+def read_text(path: FilePath, limit: int = SIZE_LIMIT) -> str:
     """A UTF-8 file's text, unpacked if its name ends in .gz. "-" is standard input."""
     opener = gzip.open if str(path).lower().endswith(".gz") else open
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else opener(path, "rb") as file:
             if path != "-" and file.seekable():  # a file past the limit is then never held
-                file.seek(SIZE_LIMIT)
-                _check_size(SIZE_LIMIT + len(file.read(1)), path)
+                file.seek(limit)
+                _check_size(limit + len(file.read(1)), limit, path)
                 file.seek(0)
                 data = file.read()
             else:
-                data = file.read(SIZE_LIMIT + 1)
-        _check_size(len(data), path)
+                data = file.read(limit + 1)
+        _check_size(len(data), limit, path)
         return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise FactorGMError(f"{path} is not UTF-8 text: save it again in that encoding") from error
@@ -75,6 +75,6 @@ def read_text(path: FilePath) -> str:
         ) from error
 
 
-def _check_size(size: int, path: FilePath) -> None:
-    if size > SIZE_LIMIT:
-        raise TooLargeError(f"{path} is too large: the limit is {format_bytes(SIZE_LIMIT)} of text")
+def _check_size(size: int, limit: int, path: FilePath) -> None:
+    if size > limit:
+        raise TooLargeError(f"{path} is too large: the limit is {format_bytes(limit)} of text")

@@ -13,8 +13,8 @@ WORK_LIMIT = 2e11
 SIZE_LIMIT = 200_000_000
 """Bytes in a file, once it is unpacked."""
 
-ROW_LIMIT, CELL_LIMIT = 1_000_000, 20_000_000
-"""Of a text table."""
+TABLE_SIZE_LIMIT, ROW_LIMIT, CELL_LIMIT = 100_000_000, 1_000_000, 20_000_000
+"""Bytes, lines and cells of a text table."""
 
 ENTRY_LIMIT = 125_000_000
 """Entries of all the tables that a model file declares."""

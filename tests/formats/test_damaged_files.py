@@ -97,6 +97,7 @@ def test_a_packed_file_past_the_size_limit(tmp_path):
         "sky: wet\ntravel: bus",
         'travel\tarrival\tsky\n"bus"\t\twet\n',
         "sky,travel\nwet,bus",
+        "State,Note,Variable\nwet,early,sky\nbus,,travel",
         "sky wet\ntravel bus",
         "# two\n2\n0 1\n\n1 2\n",
         '{"Sky": "WET", "travel": "bus"}',
@@ -114,6 +115,7 @@ def test_evidence_as_people_type_it(text, tmp_path):
         ("a,b\nb,b\n", None),
         ("a,b\na,b\n", "by rows or by columns"),
         ("a,b\nb,a,a\n", "line 2"),
+        ("", "no evidence"),
         ("c,YES\n", "Did you mean"),
     ],
 )

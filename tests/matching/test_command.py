@@ -130,6 +130,7 @@ def test_bad_input_exits_2_and_loses_nothing(command, files, tmp_path):
         'x,y,note\n1.5,2,"a\n#b"\n30,-4.25\n5,6,"c"\n7,1200\n',
         '"x" "y"\n"1" 1.5 2\n"2" 30 -4.25\n"3" 5 6\n"4" 7 1200\n',
         "Y (mm) X (mm)\n2 1.5  # the origin\n-4.25 30\n6 5\n1200 7\n",
+        "```\n1,5;2\n30;-4,25\n5;6\n7;1\xa0200\n```",
         ",0,1\n0,1.5,2\n1,30,-4.25\n2,5,6\n3,7,1200\n",
     ],
 )
@@ -153,6 +154,7 @@ def test_tables_as_people_save_them(text):
         ("0 0\n9,1\n4,7", "line 1 may be data"),
         ('name,x,y\na,0,0\n",9,1\n",4,7\nd,2,3', "lone quote"),
         ("x;y\n1.533;2.259\n574;245", "decimals or thousands"),
+        ("1.5,\n30,\n7,", "second column is empty"),
         ("ra,dec,mag\n1,2,3\n4,5,6", "not clear which"),
         ("x,y\n1,2\n3,\n5,6", "line 3"),
         ("1..5,2\n3,4\n5,6", "line 1: '1..5'"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError, unknown_name
 from factorgm_matching.geometry.columns import is_id, known_columns, plain
 
-_UNIT = re.compile(r"[(\[]?(px|pixels?|[kcmµμun]?m|Å|in|deg|degrees|°|rad)[)\]]?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(px|pixels?|[kcmµμun]?m|Å|in|deg|degrees|°|rad|-)[)\]]?", re.IGNORECASE)
 _MISSING = re.compile(r"|nan?|#?n/a|null|none|[-+]?inf", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _CHOOSE = "name the coordinates with --columns, such as --columns 2,3"
@@ -35,6 +36,8 @@ def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
         chosen = [column_number(each, header, width) for each in columns]
     else:
         chosen = known or _numeric_columns(names, sample, width)
+    if not columns and width == 1 < body.texts.shape[1] and body.separator != " ":
+        raise FactorGMError("the second column is empty: for points on a line, give --columns 1")
     if len(set(chosen)) < len(chosen):
         raise FactorGMError("--columns names a column twice")
     for line, first in zip(body.lines, body.texts[:, 0], strict=True):
@@ -105,7 +108,7 @@ def _top_row(rows: list[Row]) -> Row:
     """The header or, if there is none, an empty row just above the data."""
     data = [row for row in rows if not is_comment(row.cells[0]) and _has_values(row)]
     if not data:
-        raise FactorGMError("there is no row of numbers, but for lines that start with #, % or //")
+        raise FactorGMError("there is no row of numbers (#, % and // start comments)")
     width = usual_width(data)
     named = [row for row in rows if known_columns([plain(cell) for cell in row.cells])]
     indexed = [row for row in data[:1] if row.cells == ["", *map(str, range(width - 1))]]  # pandas
@@ -175,12 +178,11 @@ def _may_number_the_columns(first: Row, values: Floats) -> bool:
 
 
 def _ids(names: list[str], body: Cells, chosen: list[int]) -> list[str] | None:
-    """The first other column that is named like an id, or holds text, and tells all rows apart."""
-    for column in range(body.widths().min()):
-        if column in chosen:
-            continue
-        cells = body.texts[:, column].tolist()
-        is_named_so = is_id(names[column]) if names else column == 0
-        if (is_named_so or not any(map(is_number, cells))) and len(set(cells)) == len(cells):
+    """A column that tells all rows apart: one that is named like an id, or else one of text."""
+    others = [column for column in range(body.widths().min()) if column not in chosen]
+    named = [column for column in others if (is_id(names[column]) if names else column == 0)]
+    worded = (column for column in others if not any(map(is_number, body.texts[:, column])))
+    for column in chain(named, worded):
+        if len(set(cells := body.texts[:, column].tolist())) == len(cells):
             return cells
     return None

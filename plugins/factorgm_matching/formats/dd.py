@@ -64,10 +64,14 @@ def parse(text: str) -> fg.FactorGraph:
 
 def _rows(text: str, letter: str, columns: int) -> Floats:
     """The numbers on the lines that start with a letter. Lines of other kinds carry no costs."""
-    pattern = re.compile(rf"^[ \t]*{letter}[ \t]+(.*)", re.MULTILINE | re.IGNORECASE)
+    pattern = re.compile(rf"^[ \t]*{letter}[ \t]+([^#\n]*)", re.MULTILINE | re.IGNORECASE)
     lines = pattern.findall(text)
     try:
-        rows = np.loadtxt(lines, ndmin=2) if lines else np.empty((0, columns))
+        rows = (
+            np.loadtxt(lines, ndmin=2, comments=None)
+            if any(map(str.strip, lines))
+            else np.empty((0, columns))
+        )
         if rows.shape == (len(lines), columns) and np.isfinite(rows).all():
             return rows
     except ValueError:

@@ -9,7 +9,7 @@ import numpy as np
 
 from factorgm.model.errors import FactorGMError, TooLargeError, naming
 from factorgm.model.files import extension, read_text
-from factorgm.model.limits import CELL_LIMIT, ROW_LIMIT
+from factorgm.model.limits import CELL_LIMIT, ROW_LIMIT, SIZE_LIMIT, TABLE_SIZE_LIMIT
 from factorgm_matching.formats.coordinate_tables import (
     Table,
     column_number,
@@ -17,6 +17,8 @@ from factorgm_matching.formats.coordinate_tables import (
 )
 from factorgm_matching.geometry.columns import SEGMENT_COLUMNS
 from factorgm_matching.inputs.arg import ARG
+
+_GRAPHS = ("graphml", "json")
 
 
 class NodeSet(NamedTuple):
@@ -32,7 +34,7 @@ def read_nodes(
     if (suffix := extension(path)) == "npy":
         with naming(path):
             return _from_table(_load_array(path, columns), kind)
-    text = read_text(path)
+    text = read_text(path, SIZE_LIMIT if suffix in _GRAPHS else TABLE_SIZE_LIMIT)
     with naming(path):
         return parse_nodes(text, suffix, kind, columns, ignored)
 
@@ -44,7 +46,7 @@ def parse_nodes(
     columns: Sequence[str] = (),
     ignored: Sequence[str] = (),
 ) -> NodeSet:
-    if suffix not in ("graphml", "json"):
+    if suffix not in _GRAPHS:
         return _from_table(parse_table(text, columns), kind)
     from factorgm_matching.formats.graphs import parse_graphml, parse_node_link
 

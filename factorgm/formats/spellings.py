@@ -1,0 +1,47 @@
+"""Evidence whose names arrive as text."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from factorgm.model.errors import FactorGMError, unknown_name
+from factorgm.model.evidence import split_evidence
+from factorgm.model.factor_graph import FactorGraph
+
+
+def spelled_evidence(pairs: Iterable[tuple[str, Any]], model: FactorGraph) -> dict[Hashable, Any]:
+    """Find the variables and states that are spelled so. A list is a likelihood."""
+    evidence: dict[Hashable, Any] = {}
+    variables = Spellings(model.names)
+    for name, given in pairs:
+        variable, value = variables.find("variable", name), given
+        if not isinstance(given, list):
+            states = Spellings(model.variables[variable])
+            value = states.find("state", given, f"variable {name!r}")
+        if evidence.setdefault(variable, value) != value:
+            raise FactorGMError(f"variable {name!r} is given two values")
+    split_evidence(model, evidence)
+    return evidence
+
+
+class Spellings:
+    """Names by how they print. Letter case counts only where it tells two apart."""
+
+    def __init__(self, names: Iterable[Hashable]) -> None:
+        # A name that is itself a string wins over one that only prints so.
+        self._exact = {str(n): n for n in sorted(names, key=lambda name: isinstance(name, str))}
+        self._folded = defaultdict(list)
+        for spelling, name in self._exact.items():
+            self._folded[spelling.casefold()].append(name)
+
+    def __contains__(self, spelling: str) -> bool:
+        return spelling.casefold() in self._folded
+
+    def find(self, kind: str, given: Any, of: str = "") -> Hashable:
+        for spelling in (str(given), json.dumps(given)):
+            if spelling in self._exact:
+                return self._exact[spelling]
+        if len(alike := self._folded.get(str(given).casefold(), [])) != 1:
+            raise unknown_name(kind, given, self._exact, of)
+        return alike[0]
