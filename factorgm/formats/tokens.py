@@ -11,6 +11,7 @@ from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
 
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.I | re.ASCII)
+_PIECE = 5_000_000  # characters
 _LONG_EXPONENT = re.compile(r"-\d{3}")
 
 
@@ -23,7 +24,7 @@ def parse_numbers(text: str, first_line: int = 1) -> Floats:
     if not text or text.isspace():
         return np.empty(0)
     try:
-        numbers = np.fromstring(text, sep=" ")
+        numbers = _in_pieces(text) if len(text) > _PIECE else np.fromstring(text, sep=" ")
     except ValueError:
         for word in re.finditer(r"\S+", text):
             if not _NUMBER.fullmatch(word[0]):
@@ -36,6 +37,12 @@ def parse_numbers(text: str, first_line: int = 1) -> Floats:
                 line = first_line - 1 + line_at(text, word.start())
                 raise FactorGMError(f"line {line}: {word[0][:40]} is too small for a float")
     return numbers
+
+
+def _in_pieces(text: str) -> Floats:
+    """Ctrl-C is noticed only between them."""
+    pieces = re.finditer(rf"\S.{{0,{_PIECE}}}+\S*+", text, re.DOTALL)
+    return np.concatenate([np.fromstring(piece[0], sep=" ") for piece in pieces])
 
 
 def format_numbers(numbers: Floats, separator: str = " ") -> str:

@@ -29,6 +29,8 @@ Order = str | Iterable[Hashable] | None
 _MOST_CLIQUES_PAIRED = 16
 # With more cliques than this, the tree is the links of the elimination as they are.
 _MOST_CLIQUES_SPANNED = 1000
+# Counting fill takes cubic time. Past so many entries, in a model of more variables, it stops.
+_HOPELESS, _ALWAYS_GREEDY = 1e40, 500
 
 
 def junction_tree(model: FactorGraph, order: Order = None) -> JunctionTree:
@@ -211,10 +213,11 @@ def _elimination_order(model: FactorGraph, order: Order) -> Ints:
     if heuristic == "mcs":
         return maximum_cardinality_order(len(model.names), model.tables.scopes.rows())
     search = OrderSearch(_joining_sizes(model), model.tables.scopes)
+    hopeless = _HOPELESS if len(model.names) > _ALWAYS_GREEDY else np.inf
     if heuristic is None:
-        search.improve(effort=200, at_least=2e5)
+        search.improve(effort=200, at_least=2e5, hopeless=hopeless)
     elif heuristic in HEURISTICS:
-        search.attempt(HEURISTICS[heuristic])
+        search.attempt(HEURISTICS[heuristic], hopeless=hopeless)
     else:
         raise unknown_name("order", order, [*HEURISTICS, "mcs"])
     return search.order

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from readers import MODEL, READERS
 
 import factorgm as fg
+from factorgm.formats import tokens
 from factorgm.formats.evidence import parse_evidence
 from factorgm_matching.formats.node_sets import read_nodes
 
@@ -154,3 +155,9 @@ def test_a_mistyped_row_is_told_of(caplog):
     assert not caplog.text
     parse(text.replace("0.05, 0.05", "0.5, 0.05"))
     assert "'travel' do not sum to one: one gives 1.45" in caplog.text
+
+
+def test_long_runs_of_numbers_are_cut_between_them(monkeypatch):
+    monkeypatch.setattr(tokens, "_PIECE", 7)
+    numbers = [k * 1.25 for k in range(200)]
+    assert tokens.parse_numbers("  \n ".join(map(str, numbers)) + " " * 30).tolist() == numbers

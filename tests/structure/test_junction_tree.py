@@ -112,3 +112,10 @@ def test_a_vast_model_shows_its_cost_and_is_refused():
     for query in (fg.marginals, fg.max_marginals, fg.hugin):
         with pytest.raises(fg.TooLargeError, match="memory"):
             query(tree)
+
+
+def test_a_hopeless_model_still_gets_a_junction_tree():
+    model = pairwise_model(0, nx.random_regular_graph(6, 600, seed=0).edges, 8)
+    tree = fg.junction_tree(model)
+    assert tree.table_size > 1e100
+    check_tree(tree)

@@ -11,7 +11,7 @@ from abc import abstractmethod
 import numpy as np
 
 import factorgm as fg
-from factorgm.kernels.arrays import Floats, Ints, Ragged
+from factorgm.kernels.arrays import WORK_SLICE, Floats, Ints, Ragged
 from factorgm.model.limits import check_memory
 from factorgm_matching.inputs.arg import UNMATCHED
 from factorgm_matching.inputs.options import Options
@@ -91,12 +91,14 @@ class ResidualModel(Translation):
 
     def _build(self, candidates: Ragged, pairs: Ints, terms: Floats) -> fg.FactorGraph:
         sizes, partners = candidates.start[1:] - candidates.start[:-1], candidates.items
-        entries = len(partners) + int(sizes[pairs[:, 0]] @ sizes[pairs[:, 1]])
+        ends = len(partners) + np.append(0, (sizes[pairs[:, 0]] * sizes[pairs[:, 1]]).cumsum())
+        entries = int(ends[-1])
         check_memory(entries, None, "the model of {} nodes in {}".format(*self._shape))
         unary, residuals = self._score(np.arange(len(sizes)).repeat(sizes), partners)
         values = np.empty(entries)
         values[: len(partners)] = np.where(partners >= 0, unary, 0.0)
-        fill_pair_tables(
-            residuals.T.copy(), candidates, pairs, terms, self._bounded, values[len(partners) :]
-        )
+        columns, at_once = residuals.T.copy(), 1 + len(pairs) * WORK_SLICE // (4 * entries)
+        for first in range(0, len(pairs), at_once):
+            some, rest = slice(first, first + at_once), values[ends[first] :]
+            fill_pair_tables(columns, candidates, pairs[some], terms[some], self._bounded, rest)
         return pairwise_model(candidates.rows(), pairs, values, True, self._options.one_to_one)

@@ -61,7 +61,8 @@ class Spread:
         count, size = self.points.shape
         if count < 12:
             return 0
-        apart = distances(self.points[:: 1 + count // 250], self.points)
+        sample = max(16, min(250, 2_500_000 // count))
+        apart = distances(self.points[:: 1 + count // sample], self.points)
         apart[apart == 0] = 2 * apart.max()
         apart.partition(5, axis=1)
         nearest = apart[:, :6]
