@@ -21,7 +21,7 @@ from factorgm.cli.output import (
 def _bytes(text: str) -> float:
     size = re.fullmatch(r"([\d.e+]+)\s*([kmgt]?)b?", text.strip().lower())
     if not size:
-        raise ValueError(f"{text!r} is not a size such as 500MB")
+        raise click.BadParameter(f"{text!r} is not a size such as 500MB")
     return float(size[1]) * 1000 ** " kmgt".index(size[2] or " ")
 
 

@@ -41,7 +41,7 @@ def open_page(browser, tmp_path):
     page, path, faults = browser.new_page(), tmp_path / "lesson.html", []
     page.set_default_timeout(10_000)
     page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
 
     def open_lesson(lesson, width=1366):

@@ -9,7 +9,7 @@ import click
 def _setting(text: str) -> tuple[str, Any]:
     name, sign, value = text.partition("=")
     if not sign:
-        raise ValueError(f"{text!r} is not NAME=VALUE")
+        raise click.BadParameter(f"{text!r} is not NAME=VALUE")
     try:
         return name.strip(), json.loads(value)
     except ValueError:

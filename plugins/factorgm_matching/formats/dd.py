@@ -15,6 +15,8 @@ from factorgm.model.limits import check_declared
 from factorgm_matching.inputs.arg import UNMATCHED
 from factorgm_matching.models.pairwise import pairwise_model
 
+_MOST_NODES = 100_000
+
 
 def parse(text: str) -> fg.FactorGraph:
     header = _rows(text, "p", 4)
@@ -27,6 +29,8 @@ def parse(text: str) -> fg.FactorGraph:
             f"the 'p' line promises {counts[0]} assignments and {counts[1]} edges, "
             f"but there are {len(assignments)} and {len(edges)}"
         )
+    if left > _MOST_NODES:
+        raise fg.TooLargeError(f"the problem is too large: the limit is {_MOST_NODES:,} nodes")
     check_declared(states=left + counts[0])
     ids = _indices(assignments[:, 0], counts[0], "an assignment's id")
     assignments = assignments[np.argsort(ids)]
