@@ -38,6 +38,7 @@ def guarded(function, *arguments, seconds=12):
     reading, writing = multiprocessing.Pipe(duplex=False)
 
     def run():
+        os.dup2(2, 1)  # a peer's own messages stay out of the tables
         resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9,) * 2)
         with contextlib.suppress(Exception):
             writing.send(function(*arguments))

@@ -17,21 +17,7 @@ _HEADERS = [
 def parse_table(text: str, model: FactorGraph) -> dict[Hashable, Any]:
     """A variable and its state on each line; or a line of variables, and one of their states."""
     variables = Spellings(model.names)
-    table = read_cells(text, "\t;,|=: ").rows()
-    rows = [row for row in table if row.cells[0] in variables or not is_comment(row.cells[0])]
-    # Anything above a header is a title. Without one, only a first line of one cell can be.
-    header = next((k for k, row in enumerate(rows) if _columns(row.cells, variables)), None)
-    top = int(len(rows) > 1 and len(rows[0].cells) == 1 and rows[0].cells[0] not in variables)
-    if header is not None:
-        top, columns = header + 1, _columns(rows[header].cells, variables)
-        rows[top:] = [
-            Row(line, [cells[k] for k in columns if k < len(cells)]) for line, cells in rows[top:]
-        ]
-    for line, cells in rows[:top]:
-        if cells[0] in variables or re.split(r"[\s=:;,]", cells[0])[0] in variables:
-            raise FactorGMError(f"line {line} may be evidence or a title: start a title with #")
-    if not (rows := rows[top:]):
-        raise FactorGMError("it holds no evidence")
+    rows = _data_rows(text, variables)
     readings = [[row.cells for row in rows]] if all(len(row.cells) == 2 for row in rows) else []
     if len(rows) == 2 and len(rows[1].cells) <= len(rows[0].cells):
         columns = zip(rows[0].cells, rows[1].cells, strict=False)
@@ -55,6 +41,25 @@ def parse_table(text: str, model: FactorGraph) -> dict[Hashable, Any]:
     if found[0] != found[-1]:
         raise FactorGMError("it can be read by rows or by columns: add the header variable,state")
     return found[0]
+
+
+def _data_rows(text: str, variables: Spellings) -> list[Row]:
+    table = read_cells(text, "\t;,|=: ").rows()
+    rows = [row for row in table if row.cells[0] in variables or not is_comment(row.cells[0])]
+    # Anything above a header is a title. Without one, only a first line of one cell can be.
+    header = next((k for k, row in enumerate(rows) if _columns(row.cells, variables)), None)
+    top = int(len(rows) > 1 and len(rows[0].cells) == 1 and rows[0].cells[0] not in variables)
+    if header is not None:
+        top, columns = header + 1, _columns(rows[header].cells, variables)
+        rows[top:] = [
+            Row(line, [cells[k] for k in columns if k < len(cells)]) for line, cells in rows[top:]
+        ]
+    for line, cells in rows[:top]:
+        if cells[0] in variables or re.split(r"[\s=:;,]", cells[0])[0] in variables:
+            raise FactorGMError(f"line {line} may be evidence or a title: start a title with #")
+    if not (rows := rows[top:]):
+        raise FactorGMError("it holds no evidence")
+    return rows
 
 
 def _columns(cells: list[str], variables: Spellings) -> list[int]:

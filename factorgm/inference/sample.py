@@ -50,9 +50,13 @@ def sample(
             WORK_SLICE // (20 + 20 * len(problem.domains.states)) + 1,
         )
         for first in range(0, len(rows), batch):
-            places = np.zeros((len(rows[first : first + batch]), count), np.int64)
-            draw(plan.buckets, propagation.store, random.random(places.shape), places, scores)
-            indices[rows[first : first + batch]] = problem.states(places)
+            some = rows[first : first + batch]
+            places, uniforms = (
+                np.zeros((count, len(some)), np.int64),
+                random.random((len(some), count)),
+            )
+            draw(plan.buckets, propagation.store, uniforms.T.copy(), places, scores)
+            indices[some] = problem.states(places.T)
 
     for _ in map_slices(draw_from, whole, both_ways=False):
         pass

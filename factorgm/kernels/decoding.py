@@ -39,12 +39,15 @@ def trace_back(
 
 @kernel
 def draw(plan: Buckets, store: Store, uniforms: Floats, chosen: Ints, scores: Floats) -> None:
-    """After collecting sums: fill each row of ``chosen`` with a sample, from ``uniforms``."""
-    for sample in range(len(chosen)):
-        for step in range(len(plan.variable) - 1, -1, -1):
-            weights = scores[: plan.sizes[plan.variable[step]]]
+    """After collecting sums: fill each column of ``chosen`` with a sample, from ``uniforms``.
+
+    All samples take a step together, while its tables are in the cache.
+    """
+    for step in range(len(plan.variable) - 1, -1, -1):
+        weights = scores[: plan.sizes[plan.variable[step]]]
+        for sample in range(chosen.shape[1]):
             fill(weights, 0.0)
-            _add_bucket(plan, store, step, chosen[sample], weights)
+            _add_bucket(plan, store, step, chosen[:, sample], weights)
             top, total = -np.inf, 0.0
             for value in weights:
                 top = max(top, value)
@@ -52,9 +55,9 @@ def draw(plan: Buckets, store: Store, uniforms: Floats, chosen: Ints, scores: Fl
                 total += math.exp(weights[state] - top)
                 weights[state] = total
             state = 0
-            while weights[state] <= uniforms[sample, step] * total and weights[state] < total:
+            while weights[state] <= uniforms[step, sample] * total and weights[state] < total:
                 state += 1
-            chosen[sample, plan.variable[step]] = state
+            chosen[plan.variable[step], sample] = state
 
 
 @helper

@@ -140,6 +140,14 @@ def test_an_edited_plug_in_is_run_again_and_no_other(design):
     after = run(design, "out", n_jobs=1)
     assert after["seconds"][0] == before["seconds"][0]
     assert after["accuracy"][1] < before["accuracy"][1]
+    assert run(design, "out", n_jobs=1, fresh=True)["seconds"][0] != before["seconds"][0]
+
+
+def test_a_strangers_file_in_the_folder_survives(design):
+    Path("study/summary.csv").write_text("mine")
+    with pytest.raises(fg.FactorGMError, match="not from an experiment"):
+        run(design, "study", n_jobs=1)
+    assert Path("study/summary.csv").read_text() == "mine"
 
 
 @pytest.mark.parametrize("name", [*sorted(BUILT_IN.keys() - {"line-pairs"})])

@@ -29,6 +29,10 @@ class Journal:
     def outcomes(self) -> list[Outcome]:
         return list(map(Outcome._make, self._connection.execute("SELECT * FROM outcomes")))
 
+    def forget(self, methods: list[str]) -> None:
+        with self._connection:
+            self._connection.executemany("DELETE FROM outcomes WHERE method = ?", zip(methods))
+
     def add(self, outcomes: list[Outcome]) -> None:
         with self._connection:
             self._connection.executemany("REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)", outcomes)

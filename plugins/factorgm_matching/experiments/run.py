@@ -12,9 +12,10 @@ import numpy as np
 from joblib import delayed
 
 from factorgm.inference.engine.progress import Progress
-from factorgm.model.errors import FactorGMError, naming, unknown_name
+from factorgm.model.errors import FactorGMError, naming
 from factorgm.model.files import FilePath
-from factorgm_matching.experiments.design import Design, Setting, checked, read_design, short_name
+from factorgm_matching.experiments.design import Design, Setting, checked, read_design
+from factorgm_matching.experiments.joining import joined_methods
 from factorgm_matching.experiments.journal import (
     Outcome,
     fingerprint,
@@ -67,9 +68,13 @@ def run_experiment(
         joblib's workers, all cores by default; or a Dask client or address.
         They change no number but the times.
     """
-    table = _joined(read_design(source, trusted).model_dump(), topologies, similarities, only)
-    changes = {"trials": trials, "data": data and str(data)}
-    design = checked(table | {key: own for key, own in changes.items() if own is not None})
+    design = read_design(source, trusted)
+    changes = {
+        "methods": joined_methods(design, only, topologies, similarities),
+        "trials": design.trials if trials is None else trials,
+        "data": design.data if data is None else str(data),
+    }
+    design = checked(design.model_dump() | changes)
     if quick and trials is None:
         design.trials = min(design.trials, design.quick_trials)
     with naming(source):
@@ -86,19 +91,10 @@ def run_experiment(
         key: (v.method, with_functions(v.options)) for key, v in zip(keys, variants, strict=True)
     }
 
-    if not Path(output, "journal.sqlite").exists():
-        for name in (
-            "trials.csv",
-            "summary.csv",
-            *(f"{sweep.name}.png" for sweep in design.sweeps),
-        ):
-            if Path(output, name).exists():
-                raise FactorGMError(
-                    f"{Path(output, name)} is not from an experiment: choose another folder"
-                )
-    with open_journal(Path(output, "journal.sqlite")) as journal:
+    with open_journal(_journal_path(design, Path(output))) as journal:
+        journal.forget(keys if fresh else [])
         done = defaultdict(set)
-        for outcome in () if fresh else journal.outcomes():
+        for outcome in journal.outcomes():
             done[outcome.problem, outcome.trial].add(outcome.method)
         tasks = [
             delayed(_run_trial)(design.seed, setting, pairs.get(setting.pair), key, trial, due)
@@ -124,40 +120,14 @@ def run_experiment(
     return summary
 
 
-def _joined(
-    table: dict[str, Any],
-    topologies: Sequence[str],
-    similarities: Sequence[str],
-    only: Sequence[str],
-) -> dict[str, Any]:
-    """The design with the methods and similarities that were asked for."""
-    if any(
-        isinstance(each, str) or not all(isinstance(name, str) for name in each)
-        for each in (topologies, similarities, only)
-    ):
-        raise FactorGMError("topologies, similarities and only are lists of names")
-    methods = {method["name"].casefold(): method for method in table["methods"]}
-    for name in only:
-        if name.casefold() not in methods:
-            raise unknown_name("method", name, (each["name"] for each in methods.values()))
-    kept = {name.casefold(): methods[name.casefold()] for name in only} or methods
-    for choice in topologies:
-        joining, name = (
-            {"name": short_name(choice), "topology": choice},
-            short_name(choice).casefold(),
-        )
-        if str(kept.setdefault(name, joining).get("topology")).casefold() != choice.casefold():
-            raise FactorGMError(f"two methods are named {short_name(choice)!r}")
-    shared, joined = table["shared"], list(kept.values())
-    if similarities:
-        if not any(method.get("shared", True) for method in joined):
-            raise FactorGMError("no method takes the shared options, so a similarity cannot join")
-        for method in (method for method in joined if method.get("shared", True)):
-            own = shared | method
-            is_papers = own.keys() & {"sigma", "k"} or own.get("solver") == "relaxation"
-            given = own.get("similarity", "gaussian" if is_papers else None)
-            method["similarity"] = [*(given if isinstance(given, list) else [given]), *similarities]
-    return table | {"methods": joined}
+def _journal_path(design: Design, folder: Path) -> Path:
+    """In a folder that no experiment has used, no file may be replaced."""
+    journal = folder / "journal.sqlite"
+    names = ["trials.csv", "summary.csv", *(f"{sweep.name}.png" for sweep in design.sweeps)]
+    for name in names:
+        if (folder / name).exists() and not journal.exists():
+            raise FactorGMError(f"{folder / name} is not from an experiment: choose another folder")
+    return journal
 
 
 def _real_pairs(design: Design) -> dict[str, Views]:

@@ -1,0 +1,38 @@
+"""Change an experiment's methods for one run: keep only some, and let plug-ins join."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from factorgm.model.errors import FactorGMError, unknown_name
+from factorgm_matching.experiments.design import Design, short_name
+
+
+def joined_methods(
+    design: Design, only: Sequence[str], topologies: Sequence[str], similarities: Sequence[str]
+) -> list[dict[str, Any]]:
+    for names in (only, topologies, similarities):
+        if isinstance(names, str) or not all(isinstance(name, str) for name in names):
+            raise FactorGMError("topologies, similarities and only are lists of names")
+    methods = {method.name.casefold(): method.model_dump() for method in design.methods}
+    for name in only:
+        if name.casefold() not in methods:
+            raise unknown_name("method", name, (method.name for method in design.methods))
+    kept = {name.casefold(): methods[name.casefold()] for name in only} or methods
+    for choice in topologies:
+        name = short_name(choice)
+        method = kept.setdefault(name.casefold(), {"name": name, "topology": choice})
+        if str(method.get("topology")).casefold() != choice.casefold():
+            raise FactorGMError(f"two methods are named {name!r}")
+    sharing = [method for method in kept.values() if method.get("shared", True)]
+    if similarities and not sharing:
+        raise FactorGMError("no method takes the shared options, so a similarity cannot join")
+    for method in sharing if similarities else ():
+        method["similarity"] = [*_similarities(design.shared | method), *similarities]
+    return list(kept.values())
+
+
+def _similarities(options: dict[str, Any]) -> list[str | None]:
+    """Those that a method runs already. None is the model that the data chooses."""
+    is_papers = options.keys() & {"sigma", "k"} or options.get("solver") == "relaxation"
+    given = options.get("similarity", "gaussian" if is_papers else None)
+    return given if isinstance(given, list) else [given]
