@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import lazy_loader
 import numpy as np
-from pydantic_core import to_json
 
 from factorgm.kernels.arrays import Floats
 from factorgm.model.errors import FactorGMError
+
+pydantic_core = lazy_loader.load("pydantic_core")  # only writers need it
 
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.I | re.ASCII)
 _PIECE = 5_000_000  # characters
@@ -47,7 +49,8 @@ def _in_pieces(text: str) -> Floats:
 
 def format_numbers(numbers: Floats, separator: str = " ") -> str:
     """Each in the fewest digits that read back as the same float."""
-    return to_json(numbers.tolist())[1:-1].decode().replace(",", separator)  # 5x as fast as repr
+    listed = pydantic_core.to_json(numbers.tolist())  # 5x as fast as repr
+    return listed[1:-1].decode().replace(",", separator)
 
 
 @contextmanager

@@ -29,18 +29,15 @@ def parse(text: str) -> FactorGraph:
     for node in nodes:
         with at(node):
             name, parents = _id(node), " ".join(texts(node, "parents")).split()
-            check_declared(entries := entries + math.prod(network.shape(name, parents)))
-        families.append((node, name, parents))
-    for node, name, parents in families:
+            shape = network.shape(name, parents)
+            check_declared(entries := entries + math.prod(shape))
+        families.append((node, name, parents, math.prod(shape[:-1])))
+    for node, name, parents, rows in families:
         with at(node):
-            is_table = node.tag == "cpt"
-            table = (
-                numbers(node, "probabilities", name)
-                if is_table
-                else _outcomes(
-                    node, network.states[name], math.prod(network.shape(name, parents)[:-1])
-                )
-            )
+            if node.tag == "cpt":
+                table = numbers(node, "probabilities", name)
+            else:
+                table = _outcomes(node, network.states[name], rows)
             network.add_table(name, parents, table)
     return network.model()
 

@@ -52,8 +52,7 @@ class MessageQuestion:
 
 def chordal_questions(say: Narrator) -> list[ChordalQuestion]:
     """The model's graph, the triangulated one, and that one less an edge that it needs."""
-    own = say.trace.graph.edges
-    fill = [pair for step in say.trace.eliminations for pair in step.fill]
+    own, fill = say.trace.graph.edges, say.trace.fill
     graphs = [own, own + fill]
     # An edge that lies in two maximal cliques is the only chord of some cycle of four.
     cliques = list(map(set, say.trace.tree.cliques))

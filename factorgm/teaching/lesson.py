@@ -94,9 +94,8 @@ class Lesson:
     def figures(self) -> dict[str, Canvas]:
         """With every part that some step shows."""
         graph, numbers = self.trace.graph, self.trace.numbers
-        fill = [pair for step in self.trace.eliminations for pair in step.fill]
         figures = {
-            "graph": draw_graph(graph, fill),
+            "graph": draw_graph(graph, self.trace.fill),
             "tree": draw_tree(graph.variables, self.trace.tree, with_steps=True),
         }
         if numbers and numbers.trellis:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from factorgm.inference.engine.chain import Chain
+from factorgm.inference.engine.chain import padded_chain
+from factorgm.inference.engine.problem import Problem
 from factorgm.inference.hugin import Calibration, Message, Placement, backtrack, hugin
 from factorgm.inference.viterbi import back_pointers, best_path, best_scores
-from factorgm.kernels.arrays import Floats, read_only
-from factorgm.kernels.chain import add_to_chain
-from factorgm.model.evidence import Evidence, log_likelihoods, split_evidence
+from factorgm.kernels.arrays import Floats
+from factorgm.model.evidence import Evidence, split_evidence
 from factorgm.model.factor import Factor, Scope
 from factorgm.model.factor_graph import FactorGraph
 from factorgm.structure.junction_tree import JunctionTree
@@ -143,13 +143,7 @@ def _trellis(model: FactorGraph, evidence: Evidence | None) -> trace.Trellis | N
         return None
     variables = position.argsort().tolist()
     sizes = model.sizes[variables]
-    # A variable with fewer states than the largest is padded with impossible ones.
-    unary = np.where(np.arange(states) < sizes[:, None], 0.0, -np.inf)
-    transition = np.zeros((steps - 1, states, states))
-    add_to_chain(model.tables, position, unary, transition)
-    for name, logs in log_likelihoods(model, evidence).items():
-        unary[position[model.number(name)], : len(logs)] += logs
-    chain = Chain(read_only(unary), read_only(transition))
+    unary, transition = chain = padded_chain(Problem(model, evidence), position)
     delta = best_scores(chain)
     pointers = back_pointers(chain, delta)
     pairs = [

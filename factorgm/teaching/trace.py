@@ -184,3 +184,8 @@ class Trace(Record):
     placements: list[Placement]
     numbers: Numbers | None
     """None if the tables are too large to work out."""
+
+    @property
+    def fill(self) -> list[Pair]:
+        """The edges that all the eliminations add."""
+        return [pair for step in self.eliminations for pair in step.fill]

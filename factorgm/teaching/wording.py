@@ -41,8 +41,8 @@ def whole(number: int) -> str:
     return f"{number:,}" if number < 10**12 else f"{Decimal(number):.2e}".replace("+", "")
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{whole(number)} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{whole(number)} {noun if number == 1 else noun + 's'}"
 
 
 def in_words(items: Iterable[str], most: int = 6) -> str:

@@ -21,11 +21,10 @@ Kept = Mapping[Hashable, Sequence[int]]  # some variables, each with the indices
 
 def cut_instances(model: FactorGraph, count: int, seed: int) -> Iterator[Instance]:
     """Connected regions with a few states a variable, the rest held at a likely assignment."""
-    random, factors, touching = (
-        np.random.default_rng(seed),
-        model.table_factors(),
-        defaultdict(list),
-    )
+    if not count or not model.names:
+        return
+    random, factors = np.random.default_rng(seed), model.table_factors()
+    touching = defaultdict(list)
     for number, factor in enumerate(factors):
         for variable in factor.variables:
             touching[variable].append(number)
@@ -33,7 +32,7 @@ def cut_instances(model: FactorGraph, count: int, seed: int) -> Iterator[Instanc
     with suppress(FactorGMError):  # zeros then make fewer regions impossible
         states = model.state_indices(most_probable(model, effort=1e7).assignment)
     held = dict(zip(model.names, states.tolist(), strict=True))
-    for _ in range(count if model.names else 0):
+    for _ in range(count):
         region = [model.names[random.integers(len(model.names))]]
         while len(region) < _MOST_VARIABLES:
             near = (v for own in region for f in touching[own] for v in factors[f].variables)

@@ -49,24 +49,26 @@ def chain_from_arrays(log_unary: ArrayLike, log_transition: ArrayLike) -> Chain:
 
 
 def chain_from_problem(problem: Problem) -> tuple[Chain, Ints] | None:
-    """The problem as a chain, with each variable's step in it; None if that does not suit it.
-
-    Variables with fewer states than the largest are padded with impossible ones.
-    """
-    tables, domains = problem.tables, problem.domains
-    steps = len(tables.sizes)
+    """The problem as a chain, with each variable's step in it; None if that does not suit it."""
+    steps = len(problem.tables.sizes)
     if steps < _SHORTEST_CHAIN or (position := problem.model.chain_positions) is None:
         return None
-    states = problem.model.most_states
-    entries = (steps - 1) * states**2
-    if entries > _MOST_PADDING * len(tables.values) or 32 * entries > problem.memory_limit:
+    entries = (steps - 1) * problem.model.most_states**2
+    if entries > _MOST_PADDING * len(problem.tables.values) or 32 * entries > problem.memory_limit:
         return None
+    return padded_chain(problem, position), position
+
+
+def padded_chain(problem: Problem, position: Ints) -> Chain:
+    """Variables with fewer states than the largest are padded with impossible ones."""
+    tables, domains = problem.tables, problem.domains
+    steps, states = len(tables.sizes), problem.model.most_states
     unary, transition = np.full((steps, states), -np.inf), np.zeros((steps - 1, states, states))
     variable = np.repeat(np.arange(steps), tables.sizes)
     in_play = problem.model.domains.states < domains.sizes[variable]
     unary[position[variable[in_play]], domains.states[in_play]] = 0.0
     add_to_chain(tables, position, unary, transition)
-    return Chain(read_only(unary), read_only(transition)), position
+    return Chain(read_only(unary), read_only(transition))
 
 
 def no_path() -> ImpossibleEvidenceError:

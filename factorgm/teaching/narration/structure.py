@@ -53,7 +53,7 @@ def _model(say: Narrator) -> Step:
             "an edge joins two variables if they share a factor."
         )
     product = [factor.name for factor in factors[:10]] + ["…"] * (len(factors) > 10)
-    later = [*graph.marriages, *(pair for step in say.trace.eliminations for pair in step.fill)]
+    later = [*graph.marriages, *say.trace.fill]
     rows = [
         [v.name, ", ".join(v.states) if len(v.states) <= 8 else in_words(v.states, 8)]
         for v in graph.variables
@@ -160,8 +160,7 @@ def _candidates(say: Narrator, step: Elimination) -> Sheet:
 
 
 def _cliques(say: Narrator) -> Step:
-    trace, cliques = say.trace, say.trace.tree.cliques
-    fill = [pair for step in trace.eliminations for pair in step.fill]
+    trace, cliques, fill = say.trace, say.trace.tree.cliques, say.trace.fill
     most = max(map(len, cliques))
     entries = [math.prod(len(trace.graph.variables[v].states) for v in c) for c in cliques]
     rows = [[clique_name(k), say.commas(c), whole(entries[k])] for k, c in enumerate(cliques)]

@@ -49,7 +49,7 @@ def parse_table(text: str, columns: Sequence[str] = ()) -> Table:
         raise FactorGMError(f"line {line} has {widths[row]} columns, but the table has {width}")
     values = cell_numbers(body, chosen)
     if not columns and not known:
-        refuse_hidden_id(values)
+        _refuse_hidden_id(values)
     if not header and _may_number_the_columns(sample[0], values):
         raise FactorGMError(
             f"line {sample[0].line} may be a header or a point: give the file a header such as x,y"
@@ -160,7 +160,7 @@ def column_number(wanted: str, header: list[str], width: int) -> int:
     raise unknown_name("column", wanted, header or range(1, width + 1))
 
 
-def refuse_hidden_id(values: Floats) -> None:
+def _refuse_hidden_id(values: Floats) -> None:
     """An id is whole and tells all rows apart; and it counts, rises, or alone is whole."""
     count, width = values.shape
     is_whole = ~(values % 1).any(axis=0)
